@@ -1,0 +1,1 @@
+"""The store, the REST API, the dashboard and the command line."""

@@ -1,0 +1,1 @@
+"""The science, as a library that knows no database, queue or web."""

@@ -1,0 +1,1 @@
+"""A lab for sign language recognition from few examples."""

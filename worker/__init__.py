@@ -1,0 +1,1 @@
+"""Runs jobs: reads outside files, calls `signlab.models` and saves the results."""
