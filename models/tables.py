@@ -1,0 +1,198 @@
+"""Read a CSV or TSV table the same way, however a spreadsheet saved it.
+
+Cells stay text, so `007`, `NA` and `TRUE` are those words. The separator, the header's letter case and
+spacing, a byte order mark, empty rows and a title above the header change nothing.
+"""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from signlab.models.errors import InputError, listing
+
+SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50  # rows
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole transcript
+
+_Record = tuple[int, list[str]]  # line number and cells
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row's cells by column, with where it came from, so that a complaint can name the place."""
+
+    cells: Mapping[str, str]
+    line: int
+    source: str
+    separator: str
+
+    def __getitem__(self, column: str) -> str:
+        """The cell, which must not be empty."""
+        if not (cell := self.get(column)):
+            raise self.error(f"'{column}' is empty.")
+        return cell
+
+    def get(self, column: str) -> str:
+        """The cell, or empty text where the row or the table has none."""
+        return self.cells.get(column, "")
+
+    def number(self, column: str, unit: str = "") -> float:
+        """The cell as a finite number, with a decimal point or comma, and optionally followed by `unit`."""
+        cell = self[column]
+        digits = cell.removesuffix(unit).rstrip().replace("\N{MINUS SIGN}", "-")
+        if self.separator != ";" and _THOUSANDS.fullmatch(digits):
+            raise self.error(f"'{column}' is '{cell}', which reads two ways. Write it with a decimal point or none.")
+        if not _NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):
+            raise self.error(f"'{column}' is '{cell[:40]}', which is not a number.")
+        return value
+
+    def integer(self, column: str) -> int:
+        if not (value := self.number(column)).is_integer():
+            raise self.error(f"'{column}' is '{self[column]}', which is not a whole number.")
+        return int(value)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.source}, line {self.line}: {cause}")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]  # as `column_key` spells them, after aliases
+    rows: list[Row]
+
+
+def column_key(heading: str) -> str:
+    """`Participant ID`, `participant-id` and `participantId` are all `participant_id`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return re.sub(r"[\s_-]+", "_", words.strip()).casefold()
+
+
+def read_table(
+    data: bytes | str,
+    required: Sequence[str],
+    source: str = "The table",
+    aliases: Mapping[str, Sequence[str]] | None = None,
+) -> Table:
+    """The rows below the first row that names all `required` columns.
+
+    `aliases` gives other names for a column, best first; they count only where the table lacks the column.
+    `source` names the table in errors.
+    """
+    text = as_text(data, source)
+    nearest: list[str] = []
+    for separator in SEPARATORS:
+        for line, cells in islice(_records(text, separator, strict=False), _HEADER_WITHIN):
+            columns = _columns(cells, aliases or {})
+            if set(required) <= set(columns):
+                return _below_header(text, separator, line, columns, source)
+            if _fit(columns, required) > _fit(nearest, required):
+                nearest = columns
+    if not nearest:
+        raise InputError(f"{source} is empty. It needs the columns {', '.join(required)}.")
+    missing = ", ".join(f"'{name}'" for name in required if name not in nearest)
+    found = listing(name[:40] for name in nearest if name)
+    raise InputError(f"{source} has no column {missing}. It needs {', '.join(required)}; its header has {found}.")
+
+
+def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "The table") -> Table:
+    """A table without a header, whose first columns are these. Rows with fewer cells, such as a title, are passed."""
+    text = as_text(data, source)
+
+    def full_rows(separator: str) -> list[Row]:
+        records = _records(text, separator, strict=False)
+        named = ((line, dict(zip(columns, cells, strict=False))) for line, cells in records)
+        return [Row(cells, line, source, separator) for line, cells in named if len(cells) == len(columns)]
+
+    return Table(list(columns), max(map(full_rows, SEPARATORS), key=len))
+
+
+def as_text(data: bytes | str, source: str) -> str:
+    if isinstance(data, str):
+        return data.removeprefix("\ufeff")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{source}, line {line}: this is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+
+
+def _fit(columns: Sequence[str], required: Sequence[str]) -> tuple[int, int]:
+    return len(set(columns) & set(required)), len(columns)
+
+
+def _columns(headings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> list[str]:
+    columns = [column_key(heading) for heading in headings]
+    for name, others in aliases.items():
+        if name not in columns and (other := next((other for other in others if other in columns), None)):
+            columns[columns.index(other)] = name
+    return columns
+
+
+def _below_header(text: str, separator: str, header_line: int, columns: list[str], source: str) -> Table:
+    named = [name for name in columns if name]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise InputError(f"{source}, line {header_line}: the column {listing(twice)} appears twice. Remove one.")
+    records = _unquoted_tsv(text, header_line) if separator == "\t" else None
+    if records is None:
+        try:
+            records = list(_records(text, separator, strict=True))
+        except _BadQuote as error:
+            raise InputError(f"{source}, line {error.args[0]}: a quotation mark is not closed properly.") from None
+    header = next(cells for line, cells in records if line == header_line)
+    rows = []
+    for line, cells in records:
+        if line <= header_line or cells == header:  # a header comes again where files were joined
+            continue
+        row = Row({name: cell for name, cell in zip(columns, cells, strict=False) if name}, line, source, separator)
+        if any(cells[len(columns) :]):
+            raise row.error(f"{len(cells)} cells under {len(columns)} columns. Quote cells that hold '{separator}'.")
+        rows.append(row)
+    return Table(named, rows)
+
+
+class _BadQuote(Exception):
+    pass
+
+
+def _records(text: str, separator: str, strict: bool) -> Iterator[_Record]:
+    """Each row that is not empty, with the line on which it starts."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cleaned := [_clean(cell) for cell in cells]):
+                yield line, cleaned
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _BadQuote(line) from None
+
+
+def _unquoted_tsv(text: str, header_line: int) -> list[_Record] | None:
+    """The rows of a TSV in which each line is one whole row, or None.
+
+    Scripts write TSV without quoting, so a sentence may open a quotation mark that it never closes.
+    Read as CSV, it would swallow the rows after it.
+    """
+    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    records = [(line, content.split("\t")) for line, content in lines if line >= header_line and content.strip()]
+    if len({len(cells) for _, cells in records}) > 1:
+        return None
+    unquoted = ((line, [_clean(_unquote(cell)) for cell in cells]) for line, cells in records)
+    return [(line, cells) for line, cells in unquoted if any(cells)]
+
+
+def _unquote(cell: str) -> str:
+    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell.strip())) else cell
+
+
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
