@@ -1,0 +1,133 @@
+"""The `.npz` interchange format for corpora."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from signlab.models.corpus import CLIP_ARRAYS, FRAME_ARRAYS, Corpus
+from signlab.models.errors import InputError, listing
+from signlab.models.skeleton import NODES
+
+MAX_UNPACKED_BYTES = 16 * 2**30
+_REQUIRED = ("xy", "offsets", "label")
+_FRAME_SHAPES = {"xy": (NODES, 2), "z": (NODES,), "time": (), "recovered": (2,)}
+
+
+def to_arrays(corpus: Corpus) -> dict[str, np.ndarray]:
+    """The corpus as the format's named arrays."""
+    named = {name: getattr(corpus, name) for name in (*FRAME_ARRAYS, "offsets", *CLIP_ARRAYS)}
+    arrays = {**corpus.columns, **{name: array for name, array in named.items() if array is not None}}
+    arrays["language"] = np.array(corpus.language)
+    if corpus.synthetic:
+        arrays["synthetic"] = np.array(True)
+    return arrays
+
+
+def from_arrays(arrays: dict[str, np.ndarray]) -> Corpus:
+    """The inverse of `to_arrays`. It checks and copies nothing, so mapped arrays stay mapped."""
+    rest = dict(arrays)
+    fields: dict[str, Any] = {n: rest.pop(n) for n in (*FRAME_ARRAYS, "offsets", *CLIP_ARRAYS) if n in rest}
+    language, synthetic = str(rest.pop("language", "")), bool(rest.pop("synthetic", False))
+    return Corpus(**fields, columns=rest, language=language, synthetic=synthetic)
+
+
+def write_npz(corpus: Corpus, file: Path | IO[bytes]) -> None:
+    np.savez_compressed(file, allow_pickle=False, **to_arrays(corpus))
+
+
+def read_npz(path: Path) -> Corpus:
+    """Read and check a corpus file. Only `xy`, `offsets` and `label` are required."""
+    given = _load(path)
+    if absent := [name for name in _REQUIRED if name not in given]:
+        raise InputError(
+            f"{path.name} lacks the array {listing(absent)}: a corpus file needs {listing(_REQUIRED)}. "
+            f"It holds {listing(given) or 'nothing'}."
+        )
+    arrays = _frame_arrays(given)
+    arrays["offsets"] = _offsets(given["offsets"], len(arrays["xy"]))
+    arrays |= _clip_arrays(given, len(arrays["offsets"]) - 1)
+    for name in given.keys() & {"language", "synthetic"}:
+        if given[name].size != 1:
+            raise InputError(f"`{name}` must be a single value, not {given[name].size}.")
+    if "language" in given:
+        arrays["language"] = np.char.lower(_text("language", given["language"])).reshape(())
+    if "synthetic" in given:
+        arrays["synthetic"] = given["synthetic"].reshape(())
+    return from_arrays(arrays)
+
+
+def _load(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size <= MAX_UNPACKED_BYTES:
+            with np.load(path, allow_pickle=False) as file:
+                return {name.lower(): np.asarray(file[name]) for name in file.files}
+    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError) as error:
+        raise InputError(f"{path.name} is not a whole .npz file ({error}).") from error
+    except ValueError as error:
+        raise InputError(
+            f"{path.name} cannot be read ({error}). Arrays of Python objects are never loaded: "
+            "save text with numpy.array(words, dtype=str)."
+        ) from error
+    raise InputError(f"{path.name} unpacks to {size / 2**30:.0f} GiB; the limit is {MAX_UNPACKED_BYTES // 2**30} GiB.")
+
+
+def _frame_arrays(given: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    arrays = {name: given[name] for name in FRAME_ARRAYS if name in given}
+    for name, array in arrays.items():
+        shape = (*given["xy"].shape[:1], *_FRAME_SHAPES[name])
+        if array.shape != shape or array.dtype.kind not in "fiub":
+            wanted = ", ".join(["frames", *map(str, _FRAME_SHAPES[name])])
+            raise InputError(f"`{name}` must be numbers of shape ({wanted}), not {array.dtype} of shape {array.shape}.")
+        dtype = bool if name == "recovered" else np.float16 if array.dtype == np.float16 else np.float32
+        arrays[name] = np.ascontiguousarray(array, dtype)
+    # Many extraction scripts write a lost point as (0, 0), where no tracker puts a real one.
+    x, y = arrays["xy"][..., 0], arrays["xy"][..., 1]
+    lost = ~(np.isfinite(x) & np.isfinite(y)) | ((x == 0) & (y == 0))
+    arrays["xy"][lost] = np.nan
+    if "z" in arrays:
+        arrays["z"][lost | np.isinf(arrays["z"])] = np.nan
+    return arrays
+
+
+def _offsets(offsets: np.ndarray, frames: int) -> np.ndarray:
+    if offsets.ndim != 1 or len(offsets) < 2 or offsets.dtype.kind not in "iu":
+        raise InputError("`offsets` must be whole numbers, one more than there are clips, for at least one clip.")
+    offsets = offsets.astype(np.int64)
+    if offsets[0] != 0 or offsets[-1] != frames:
+        raise InputError(f"`offsets` must run from 0 to the {frames} frames of `xy`, not {offsets[0]} to {offsets[-1]}.")
+    if len(empty := np.flatnonzero(np.diff(offsets) < 1)):
+        raise InputError(f"`offsets` must rise, but gives no frames to clip {listing(empty)} (counted from 0).")
+    return offsets
+
+
+def _clip_arrays(given: dict[str, np.ndarray], clips: int) -> dict[str, np.ndarray]:
+    unknown = np.full(clips, np.nan, np.float32)
+    arrays = {"signer": np.full(clips, ""), "clip_id": np.arange(clips).astype(str), "aspect": unknown, "fps": unknown}
+    for name, array in given.items():
+        if name in ("aspect", "fps"):
+            if array.dtype.kind not in "fiu" or array.shape not in ((), (clips,)):
+                raise InputError(f"`{name}` must be one number, or one for each of the {clips} clips.")
+            arrays[name] = np.where(np.isfinite(array) & (array > 0), array, unknown).astype(np.float32)
+        elif name in CLIP_ARRAYS and array.shape != (clips,):
+            raise InputError(f"`{name}` has shape {array.shape}, but `offsets` describes {clips} clips.")
+        elif array.shape == (clips,) and name not in (*FRAME_ARRAYS, "offsets", "language", "synthetic"):
+            arrays[name] = _text(name, array)
+    if len(blank := np.flatnonzero(arrays["label"] == "")):
+        raise InputError(f"Every clip needs a word, but `label` is empty for {listing(arrays['clip_id'][blank])}.")
+    ids, counts = np.unique(arrays["clip_id"], return_counts=True)
+    if (counts > 1).any():
+        raise InputError(f"`clip_id` must be unique, but repeats {listing(ids[counts > 1])}.")
+    return arrays
+
+
+def _text(name: str, array: np.ndarray) -> np.ndarray:
+    try:
+        text = np.char.strip(np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array.astype(str))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"`{name}` is not UTF-8 text.") from error
+    return np.where(np.isnan(array), "", text) if array.dtype.kind == "f" else text
