@@ -20,6 +20,10 @@ __all__ = [
 
 # The last number is ours. Raise it when a change moves landmarks, so that stored tracks are not reused.
 _VERSIONS = {"direct": "direct-0.10.21-1", "stock": "stock-0.10.21-1"}
+_NEEDS = {
+    "direct": "It needs the packages of signlab[worker].",
+    "stock": "Set SIGNLAB_STOCK_PYTHON to a Python 3.11 or 3.12 that has mediapipe==0.10.21 and av.",
+}
 TRACKERS = tuple(_VERSIONS)
 
 
@@ -41,7 +45,10 @@ def open_tracker(name: str = "direct", models_dir: Path | None = None) -> Tracke
 
     Raises `InputError` if the tracker cannot be set up on this machine.
     """
-    from signlab.worker.tracking.isolation import IsolatedTracker, child_command
+    from signlab.worker.tracking.isolation import IsolatedTracker, StartError, child_command
 
     version = tracker_version(name)
-    return IsolatedTracker(child_command(name, ensure_models(models_dir) if name == "direct" else None), version)
+    try:
+        return IsolatedTracker(child_command(name, ensure_models(models_dir) if name == "direct" else None), version)
+    except StartError as error:
+        raise InputError(f"The {name} tracker cannot start: {error}. {_NEEDS[name]}") from error

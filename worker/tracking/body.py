@@ -1,0 +1,86 @@
+"""Follow one person's body through a clip, with Holistic's cropping and smoothing."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from signlab.worker.tracking.crops import Crop
+from signlab.worker.tracking.networks import Networks
+from signlab.worker.tracking.video import Frame
+
+_MARGIN = 1.25
+_ASSUMED_FPS = 30  # Holistic's filters run at this rate, whatever the video's
+_VISIBILITY_KEPT = 0.9  # a frame
+_LONGEST_BRIDGE = 0.085  # seconds between two estimates: two frames at 24 a second, and no slower video
+
+
+def follow_body(
+    networks: Networks, frames: Iterable[Frame], every_frame: bool = False
+) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+    """Each frame's image and pose: (33, 4) x, y, depth and visibility, or None.
+
+    Where frames follow each other closely, every second pose is interpolated from its neighbours.
+    """
+    body = _Body(networks)
+    pose, time, waiting = None, 0.0, None
+    for frame in frames:
+        if waiting is not None and pose is not None and frame.time - time <= _LONGEST_BRIDGE:
+            after = body.estimate(frame.image, frames_on=2)
+            share = (waiting.time - time) / (frame.time - time)
+            yield waiting.image, (pose if after is None else pose + share * (after - pose))
+            yield frame.image, after
+            pose, time, waiting = after, frame.time, None
+            continue
+        if waiting is not None:
+            pose, time = body.estimate(waiting.image), waiting.time
+            yield waiting.image, pose
+        waiting = frame
+        if every_frame:
+            pose = None
+    if waiting is not None:
+        yield waiting.image, body.estimate(waiting.image)
+
+
+class _Body:
+    def __init__(self, networks: Networks) -> None:
+        self.networks = networks
+        self._forget()
+
+    def _forget(self) -> None:
+        self.crop: Crop | None = None
+        self.visibility: np.ndarray | None = None
+        self.smooth_points, self.smooth_framing = _OneEuro(cutoff=0.05, beta=80), _OneEuro(cutoff=0.01, beta=10)
+
+    def estimate(self, image: np.ndarray, frames_on: int = 1) -> np.ndarray | None:
+        crop = self.crop or self.networks.person(image)
+        raw = self.networks.pose(image, crop.scaled(_MARGIN)) if crop else None
+        if raw is None:
+            self._forget()
+            return None
+        points, visibility, framing = raw[:33, :3], raw[:33, 3], raw[33:, :2]
+        size, rate = max(Crop.around(*framing).side, 1), _ASSUMED_FPS / frames_on
+        self.crop = Crop.around(*self.smooth_framing(framing, size, rate))
+        if self.visibility is not None:
+            visibility = visibility + _VISIBILITY_KEPT**frames_on * (self.visibility - visibility)
+        self.visibility = visibility
+        return np.column_stack([self.smooth_points(points, size, rate), visibility])
+
+
+class _OneEuro:
+    """A low-pass filter whose cutoff, in hertz, rises by `beta` times the speed in body sizes a second."""
+
+    def __init__(self, cutoff: float, beta: float) -> None:
+        self.cutoff, self.beta = cutoff, beta
+        self.state: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+
+    def __call__(self, value: np.ndarray, size: float, rate: float) -> np.ndarray:
+        last, smooth, speed = self.state or (value, value, np.zeros_like(value))
+        speed = speed + _response(1.0, rate) * ((value - last) * rate / size - speed)
+        smooth = smooth + _response(self.cutoff + self.beta * np.abs(speed), rate) * (value - smooth)
+        self.state = value, smooth, speed
+        return smooth
+
+
+def _response(cutoff: float | np.ndarray, rate: float) -> float | np.ndarray:
+    return 1 / (1 + rate / (2 * math.pi * cutoff))

@@ -1,0 +1,237 @@
+"""Decode a video, or a segment of it, to upright RGB frames with square pixels and true timestamps."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from signlab.models.errors import InputError
+from signlab.worker.tracking.interface import MAX_FRAMES, MAX_PIXELS, Segment
+
+# FFmpeg goes by content, not by suffix, and would follow a playlist named clip.mp4 to other files and URLs.
+# So it gets an open file, demuxers of self-contained formats only, and no protocol to open anything else with.
+_SELF_CONTAINED = {
+    "format_whitelist": "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg",
+    "protocol_whitelist": "none",
+}
+# Bounds what a decoder allocates. It is wider than our limit so that an 8K video is refused by its size in words.
+_DECODER = {"max_pixels": str(4 * MAX_PIXELS), "threads": "1"}
+# PyAV 18 fails on tags that are not UTF-8 without this argument, and PyAV 19 does not take it.
+_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+
+_SEEKS_EXACTLY = ("mov", "matroska")
+_SEEK_MARGIN = 1.0  # seconds; frames shown just after a keyframe may depend on earlier ones
+_ROUNDING = 0.001  # seconds; WebM keeps whole milliseconds
+_DURATION_SLACK = 0.25  # seconds by which a whole file may fall short of its header
+_USUAL_GAP = 1 / 30  # seconds
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: np.ndarray  # (height, width, 3) RGB
+    time: float  # seconds from the video's first frame
+
+
+class Video:
+    """Iterate over it once for the frames. After that, `warnings` says what was wrong with them.
+
+    `on_packet` is called as the file is read, also in the stretches that give no frame.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        segment: Segment | None = None,
+        max_frames: int = MAX_FRAMES,
+        on_packet: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.path, self.segment, self.max_frames, self.on_packet = path, segment or Segment(), max_frames, on_packet
+        self.warnings: list[str] = []
+        self._window = _Window.of(self.segment)
+        self._damaged = False
+
+    def __iter__(self) -> Iterator[Frame]:
+        with _opened(self.path) as (container, stream):
+            self._check_length(self._count_packets(container, stream))
+        with _opened(self.path) as (container, stream):
+            yield from self._frames(container, stream)
+
+    def _count_packets(self, container: InputContainer, stream: av.VideoStream) -> int:
+        """The segment's length, up to one over the limit. Headers lie, and this decodes nothing."""
+        seen = kept = 0
+        for packet in self._packets(container, stream):
+            if packet.stream.index != stream.index or packet.is_discard:
+                continue
+            position = self._window.position(seen, _seconds(packet.pts, stream) or 0)
+            if position >= self._window.end or kept > self.max_frames:
+                break
+            seen, kept = seen + 1, kept + (position >= self._window.start)
+        return kept
+
+    def _frames(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
+        view, kept, seen, time, gap = None, 0, 0, -math.inf, _USUAL_GAP
+        for picture in self._pictures(container, stream):
+            # AVI stores no presentation times. Those that FFmpeg makes up are out of order with B-frames.
+            stated = _seconds(picture.dts if container.format.name == "avi" else picture.pts, stream)
+            if stated is not None and stated > time:
+                time, gap = stated, (stated - time if seen else gap)
+            else:
+                time = time + gap if seen else 0.0
+            position = self._window.position(seen, time)
+            if position >= self._window.end:
+                break
+            seen += 1
+            if position >= self._window.start:
+                kept += 1
+                self._check_length(kept)
+                view = view or _View(picture, stream, self.segment.box)
+                yield Frame(view.image(picture), time)
+        else:
+            if seen:
+                self._note_end_of_video(seen, time, gap, kept)
+        if not kept:
+            intact = seen and not self._damaged
+            raise InputError(
+                f"The segment {self.segment} holds no frame." if intact else "No frame of the video can be decoded."
+            )
+        if self._damaged:
+            self.warnings.append(f"The video is truncated or damaged. The {kept} frames that decode were kept.")
+
+    def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        reached = 0.0
+        for packet in self._packets(container, stream):
+            if packet.pts is not None and packet.time_base:  # sound counts too: the header's duration includes it
+                reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream.index == stream.index:
+                self._damaged |= packet.is_corrupt
+                yield from self._decode(stream, packet)
+        yield from self._decode(stream, None)
+        self._damaged |= reached + _DURATION_SLACK < (container.duration or 0) / av.time_base
+
+    def _decode(self, stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            pictures = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._damaged = True
+            return []
+        self._damaged |= any(picture.is_corrupt for picture in pictures)
+        return pictures
+
+    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+        """Packets of all streams, from the beginning or from shortly before the segment."""
+        ahead = 0 if self._window.in_frames else self._window.start - _SEEK_MARGIN
+        try:
+            if ahead > 0 and stream.time_base and container.format.name.startswith(_SEEKS_EXACTLY):
+                container.seek((stream.start_time or 0) + int(min(ahead / stream.time_base, 2**53)), stream=stream)
+            for packet in container.demux():
+                self.on_packet()
+                if packet.size:
+                    yield packet
+        except av.FFmpegError:
+            self._damaged = True
+
+    def _check_length(self, frames: int) -> None:
+        if frames > self.max_frames:
+            raise InputError(
+                f"The video has more than {self.max_frames:,} frames, which is the limit. "
+                "Cut it, or give the start and end of the part to use."
+            )
+
+    def _note_end_of_video(self, seen: int, time: float, gap: float, kept: int) -> None:
+        end = f"{seen} frames" if self._window.in_frames else f"{time + gap:.2f} s"
+        if not kept:
+            cut = ", where it is truncated" if self._damaged else ""
+            raise InputError(f"The segment {self.segment} starts after the video's end at {end}{cut}.")
+        if self._window.position(seen, time + 1.5 * gap) < self._window.end < math.inf:
+            self.warnings.append(f"The segment {self.segment} runs past the video's end at {end}.")
+
+
+@dataclass(frozen=True)
+class _Window:
+    """A segment on one scale: the file's own frame numbers, or else seconds."""
+
+    start: float
+    end: float
+    in_frames: bool
+
+    @classmethod
+    def of(cls, segment: Segment) -> "_Window":
+        end = math.inf if segment.end is None else segment.end
+        if segment.unit == "frames" and segment.fps:
+            return cls(segment.start / segment.fps, end / segment.fps, in_frames=False)
+        return cls(segment.start, end, in_frames=segment.unit == "frames")
+
+    def position(self, number: int, time: float) -> float:
+        return number if self.in_frames else max(time, 0) + _ROUNDING
+
+
+class _View:
+    """Shows pictures as a player would, all at the size of the first, and cuts out the box."""
+
+    def __init__(self, first: av.VideoFrame, stream: av.VideoStream, box: tuple[float, ...] | None) -> None:
+        self.width, self.height = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1), first.height
+        _check_size(self.width, self.height)
+        self.box = np.clip(box or (0, 0, 1, 1), 0, 1)
+        self.reformatter = VideoReformatter()
+        # The display matrix takes (x, y) to (a·x + c·y, b·x + d·y). Its angle alone would turn a mirror upside down.
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        self.transposed = abs(b) > abs(a)
+        self.x_step, self.y_step = (-1 if value < 0 else 1 for value in ((c, b) if self.transposed else (a, d)))
+
+    def image(self, picture: av.VideoFrame) -> np.ndarray:
+        image = self.reformatter.reformat(picture, self.width, self.height, "rgb24", threads=1).to_ndarray()
+        image = (image.swapaxes(0, 1) if self.transposed else image)[:: self.y_step, :: self.x_step]
+        height, width = image.shape[:2]
+        left, top, right, bottom = self.box * (width, height, width, height)
+        return np.ascontiguousarray(image[int(top) : math.ceil(bottom), int(left) : math.ceil(right)])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    try:
+        if not path.is_file():
+            raise InputError("The file does not exist." if not path.exists() else "This is not a regular file.")
+        if not path.stat().st_size:
+            raise InputError("The file is empty.")
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options=_DECODER, container_options=_SELF_CONTAINED, **_TAGS) as container,
+        ):
+            yield container, _video_stream(container)
+    except av.FFmpegError as error:
+        raise InputError("The file is damaged, or is not a video in a format that can be read.") from error
+    except OSError as error:
+        raise InputError(f"The file cannot be read: {error.strerror}.") from error
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    moving = (s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic)
+    if (stream := next(moving, None)) is None:
+        raise InputError("The file holds no video.")
+    if stream.codec_context is None:
+        raise InputError("The video's codec is not supported. Convert it to H.264.")
+    _check_size(stream.width, stream.height)
+    stream.codec_context.thread_count = 1
+    stream.codec_context.options = dict(_DECODER)
+    return stream
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"The video is {width}×{height}, over the limit of {MAX_PIXELS:,} pixels a frame. Scale it down."
+        )
+
+
+def _seconds(stamp: int | None, stream: av.VideoStream) -> float | None:
+    if stamp is None or not stream.time_base:
+        return None
+    return float((stamp - (stream.start_time or 0)) * stream.time_base)
