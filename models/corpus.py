@@ -92,7 +92,9 @@ class Corpus:
             parts = [getattr(clip, name) for clip in clips]
             if all(part is None for part in parts):
                 return None
-            filled = [np.full((len(c.xy), *shape), blank) if p is None else p for c, p in zip(clips, parts, strict=True)]
+            filled = [
+                np.full((len(c.xy), *shape), blank) if p is None else p for c, p in zip(clips, parts, strict=True)
+            ]
             return np.concatenate(filled, dtype=dtype, casting="unsafe")
 
         names = sorted({name for clip in clips for name in clip.columns})

@@ -1,15 +1,11 @@
 """Which hand leads a clip. A rule maps (points, offsets, threshold) to one "left-dominant" flag a clip."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from signlab.models.skeleton import HANDS
 
 # Above 1, so that symmetric two-handed signs are left alone and not flipped on a coin toss.
 THRESHOLD = 1.2
-
-Rule = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
 
 
 def hand_motion(points: np.ndarray, offsets: np.ndarray, skip_gaps: bool = False) -> np.ndarray:
@@ -35,9 +31,18 @@ def leads(motion: np.ndarray, threshold: float = THRESHOLD) -> np.ndarray:
     return np.select([left > threshold * right, right > threshold * left], ["left", "right"], "neither")
 
 
-RULES: dict[str, Rule] = {
-    "none": lambda points, offsets, threshold: np.zeros(len(offsets) - 1, bool),
-    "always": lambda points, offsets, threshold: np.ones(len(offsets) - 1, bool),
-    "motion": lambda points, offsets, threshold: leads(hand_motion(points, offsets), threshold) == "left",
-    "tracked-motion": lambda points, offsets, threshold: leads(hand_motion(points, offsets, True), threshold) == "left",
-}
+def by_motion(points: np.ndarray, offsets: np.ndarray, threshold: float) -> np.ndarray:
+    """The paper's rule."""
+    return leads(hand_motion(points, offsets), threshold) == "left"
+
+
+def by_tracked_motion(points: np.ndarray, offsets: np.ndarray, threshold: float) -> np.ndarray:
+    return leads(hand_motion(points, offsets, skip_gaps=True), threshold) == "left"
+
+
+def never(points: np.ndarray, offsets: np.ndarray, threshold: float) -> np.ndarray:
+    return np.zeros(len(offsets) - 1, bool)
+
+
+def always(points: np.ndarray, offsets: np.ndarray, threshold: float) -> np.ndarray:
+    return np.ones(len(offsets) - 1, bool)

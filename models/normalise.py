@@ -11,7 +11,7 @@ from signlab.models.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHO
 
 DEFAULT_ASPECT = 4 / 3
 # Without shoulders, the palm (hand base to middle knuckle) gives the scale, and the hands' usual place the origin.
-PALMS_PER_SHOULDER_WIDTH = 4.0
+PALMS_PER_SHOULDER_WIDTH = 3.3  # the median of eight corpora
 _MIDDLE_KNUCKLE = 9
 _TINY = 1e-4
 

@@ -99,7 +99,9 @@ def _offsets(offsets: np.ndarray, frames: int) -> np.ndarray:
         raise InputError("`offsets` must be whole numbers, one more than there are clips, for at least one clip.")
     offsets = offsets.astype(np.int64)
     if offsets[0] != 0 or offsets[-1] != frames:
-        raise InputError(f"`offsets` must run from 0 to the {frames} frames of `xy`, not {offsets[0]} to {offsets[-1]}.")
+        raise InputError(
+            f"`offsets` must run from 0 to the {frames} frames of `xy`, not {offsets[0]} to {offsets[-1]}."
+        )
     if len(empty := np.flatnonzero(np.diff(offsets) < 1)):
         raise InputError(f"`offsets` must rise, but gives no frames to clip {listing(empty)} (counted from 0).")
     return offsets

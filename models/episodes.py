@@ -1,0 +1,123 @@
+"""Episodes: k support clips a word from some groups of clips (signers, as a rule), test clips from the others.
+
+Everything here depends only on clip ids, words, groups and the seed, not on the clips' order or landmarks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+TARGET_TEST_SHARE = 1 / 3
+DONOR_TEST_SHARE = 1 / 5
+_CANDIDATES = 64
+_GOOD_ENOUGH = 0.95  # of the best candidate's words; always taking the best would give every seed the same split
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The clips of a corpus that may be used, in the order of their ids."""
+
+    clips: np.ndarray  # indices into the corpus
+    label: np.ndarray
+    group: np.ndarray
+    fixed_test: np.ndarray | None = None  # bool: the test side of an official or a named split
+
+    @classmethod
+    def of(
+        cls,
+        clip_id: np.ndarray,
+        label: np.ndarray,
+        group: np.ndarray,
+        usable: np.ndarray,
+        fixed_test: np.ndarray | None = None,
+    ) -> "Pool":
+        clips = np.flatnonzero(usable)
+        clips = clips[np.argsort(clip_id[clips], kind="stable")]
+        return cls(clips, label[clips], group[clips], None if fixed_test is None else fixed_test[clips])
+
+    def where(self, keep: np.ndarray) -> "Pool":
+        fixed = None if self.fixed_test is None else self.fixed_test[keep]
+        return Pool(self.clips[keep], self.label[keep], self.group[keep], fixed)
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    eval_seed: int
+    words: list[str]
+    support: np.ndarray  # (words, k) indices into the corpus
+    test: np.ndarray  # (test clips,) indices into the corpus
+    truth: np.ndarray  # (test clips,) indices into `words`
+
+    @property
+    def shots(self) -> int:
+        return int(self.support.shape[1])
+
+
+def draw_episodes(pool: Pool, shots: Sequence[int], eval_seed: int) -> list[Episode]:
+    """One episode for each k, with one split, vocabulary and test set, and nested supports.
+
+    A word is kept if it has a test clip and enough support clips for the largest k. There may be none.
+    """
+    random = np.random.default_rng([eval_seed, 1])
+    words, word = np.unique(pool.label, return_inverse=True)
+    is_test = choose_split(pool, max(shots), TARGET_TEST_SHARE, random)
+    kept = _usable(word, is_test, max(shots))
+    rank = _shuffled_ranks(word, ~is_test, random)
+    chosen = np.flatnonzero(kept[word] & ~is_test & (rank < max(shots)))
+    support = pool.clips[chosen[np.lexsort((rank[chosen], word[chosen]))]].reshape(-1, max(shots))
+    test = kept[word] & is_test
+    truth = (np.cumsum(kept) - 1)[word[test]]
+    return [Episode(eval_seed, words[kept].tolist(), support[:, :k], pool.clips[test], truth) for k in shots]
+
+
+def donor_split(pool: Pool, size: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """The training clips and the held-out clips, the same for every arm and seed.
+
+    `size` keeps that share of each word's training clips, at least one. Smaller sizes are subsets of larger ones.
+    """
+    random = np.random.default_rng(0)
+    word = np.unique(pool.label, return_inverse=True)[1]
+    is_test = choose_split(pool, 1, DONOR_TEST_SHARE, random)
+    counts = np.bincount(word, weights=~is_test)[word]
+    train = ~is_test & (_shuffled_ranks(word, ~is_test, random) < np.maximum(1, np.round(size * counts)))
+    return pool.clips[train], pool.clips[is_test & (counts > 0)]
+
+
+def matched_subset(pool: Pool, like: np.ndarray, seed: int) -> np.ndarray:
+    """A random mask with as many clips of each word as the mask `like`."""
+    word = np.unique(pool.label, return_inverse=True)[1]
+    rank = _shuffled_ranks(word, np.ones(len(word), bool), np.random.default_rng([seed, 2]))
+    return rank < np.bincount(word, weights=like)[word]
+
+
+def choose_split(pool: Pool, shots: int, share: float, random: np.random.Generator) -> np.ndarray:
+    """Which clips are for testing: whole groups, about `share` of the clips, leaving many words usable."""
+    if pool.fixed_test is not None:
+        return pool.fixed_test
+    word = np.unique(pool.label, return_inverse=True)[1]
+    _, group, sizes = np.unique(pool.group, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return np.zeros(len(word), bool)
+    candidates = []
+    for attempt in range(_CANDIDATES):
+        # Later candidates hold out less, down to a quarter as much, for corpora that are short of support clips.
+        wanted = len(word) * share * min(1.0, 1.75 - 1.5 * attempt / _CANDIDATES)
+        order = random.permutation(len(sizes))
+        count = 1 + np.abs(np.cumsum(sizes[order])[:-1] - wanted).argmin()
+        candidates.append(np.isin(group, order[:count]))
+    candidates.sort(key=lambda is_test: is_test.mean() > 1.25 * share)  # a prolific signer can overshoot
+    kept = np.array([_usable(word, candidate, shots).sum() for candidate in candidates])
+    return candidates[int(np.argmax(kept >= _GOOD_ENOUGH * kept.max()))]
+
+
+def _usable(word: np.ndarray, is_test: np.ndarray, shots: int) -> np.ndarray:
+    return (np.bincount(word, weights=~is_test) >= shots) & (np.bincount(word, weights=is_test) >= 1)
+
+
+def _shuffled_ranks(word: np.ndarray, among: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Each clip's place in a random order of its word's clips, those of the mask `among` coming first."""
+    order = np.lexsort((random.random(len(word)), ~among, word))
+    rank = np.empty(len(word), int)
+    rank[order] = np.arange(len(word)) - np.searchsorted(word[order], word[order])
+    return rank

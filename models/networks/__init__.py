@@ -1,0 +1,1 @@
+"""Encoders: networks that turn a clip into an embedding."""

@@ -1,0 +1,71 @@
+"""What the graph networks share.
+
+Activations are (clips × nodes, channels, 1, frames) in channels-last memory, that is in the order clip, node, frame,
+channel. With the nodes folded into the batch, PyTorch picks its fast convolution kernels even for one clip.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from signlab.models.skeleton import NODES
+
+
+def stages(width: int, blocks: int) -> list[tuple[int, int]]:
+    """(channels, stride) of each block. The second and third stage double the width and halve the frames."""
+    sizes = [len(range(stage, blocks, 3)) for stage in range(3)]  # ten blocks give the published 4, 3, 3
+    return [(width << stage, 2 if stage and i == 0 else 1) for stage, size in enumerate(sizes) for i in range(size)]
+
+
+def as_rows(x: Tensor) -> Tensor:
+    """An activation seen as (clips, nodes, frames, channels), without a copy."""
+    return x.permute(0, 2, 3, 1).reshape(-1, NODES, x.shape[3], x.shape[1])
+
+
+def from_rows(rows: Tensor) -> Tensor:
+    return rows.reshape(-1, 1, *rows.shape[2:]).permute(0, 3, 1, 2)
+
+
+def normal(*shape: int, fan_out: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(shape) * math.sqrt(2 / fan_out))
+
+
+def convolution(
+    inputs: int, outputs: int, taps: int = 1, stride: int = 1, dilation: int = 1, fused: int = 1
+) -> nn.Conv2d:
+    """A convolution over frames. One that stands for `fused` layers side by side is initialised as each would be."""
+    layer = nn.Conv2d(inputs, outputs, (1, taps), (1, stride), (0, dilation * (taps // 2)), (1, dilation))
+    layer.weight = normal(*layer.weight.shape, fan_out=outputs // fused * taps)
+    layer.bias = nn.Parameter(torch.zeros(outputs))
+    return layer
+
+
+def shortcut(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
+    if inputs == outputs and stride == 1:
+        return nn.Identity()
+    return nn.Sequential(convolution(inputs, outputs, stride=stride), nn.BatchNorm2d(outputs))
+
+
+class GraphEncoder(nn.Module):
+    """Normalise each node's channels, run the blocks, and average over frames and nodes.
+
+    The defaults are the published sizes. `width` is that of the first stage, a multiple of 8.
+    """
+
+    block: type[nn.Module]
+
+    def __init__(self, channels: int, width: int = 64, blocks: int = 10) -> None:
+        super().__init__()
+        plan = stages(width, blocks)
+        inputs = [channels] + [outputs for outputs, _ in plan]
+        self.data_bn = nn.BatchNorm1d(NODES * channels)
+        self.blocks = nn.Sequential(*(self.block(inputs[i], *plan[i], first=i == 0) for i in range(blocks)))
+        self.size = inputs[-1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        """(clips, frames, 49, channels), NaN where not tracked -> (clips, size)."""
+        clips, frames = x.shape[:2]
+        x = self.data_bn(x.nan_to_num().reshape(clips * frames, -1))
+        rows = x.view(clips, frames, NODES, -1).transpose(1, 2).contiguous()
+        return as_rows(self.blocks(from_rows(rows))).mean(dim=(1, 2))

@@ -1,0 +1,49 @@
+"""The named parts that arms are made of: signlab's own, and those of other packages' entry points.
+
+Names can be listed without importing PyTorch. Only a name ever travels in a spec, never code.
+"""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from signlab.models.errors import InputError, choices
+
+Kind = Literal["dominance", "augment", "features", "encoders"]
+
+_BUILT_IN: dict[Kind, dict[str, str]] = {
+    "dominance": {
+        "none": "dominance:never",
+        "always": "dominance:always",
+        "motion": "dominance:by_motion",
+        "tracked-motion": "dominance:by_tracked_motion",
+    },
+    "augment": {name: f"augment:{name}" for name in ("flip", "stretch", "shift", "jitter")},
+    "features": {
+        "joints": "features:joints",
+        "bones": "features:bones",
+        "velocity": "features:velocity",
+        "hand-relative": "features:hand_relative",
+    },
+    "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN"},
+}
+
+
+@cache
+def available(kind: Kind) -> dict[str, EntryPoint]:
+    group = f"signlab.{kind}"
+    own = {name: EntryPoint(name, f"signlab.models.{path}", group) for name, path in _BUILT_IN[kind].items()}
+    return {point.name: point for point in entry_points(group=group)} | own
+
+
+def find(kind: Kind, name: str) -> EntryPoint:
+    if name not in available(kind):
+        raise InputError(
+            f"'{name}' is not known here. {choices(name, available(kind))} "
+            f"Your own package can add it, through the entry point group signlab.{kind}."
+        )
+    return available(kind)[name]
+
+
+def load(kind: Kind, name: str) -> Any:
+    return find(kind, name).load()

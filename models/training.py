@@ -1,0 +1,110 @@
+"""The training loop, for donors and for fine-tuning."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Generator, Tensor
+
+from signlab.models import steps
+from signlab.models.arms import Arm
+from signlab.models.augment import rotate
+from signlab.models.classifier import Classifier
+from signlab.models.clips import Clips
+from signlab.models.cuda import Replayed, compile_blocks
+from signlab.models.errors import DivergedError
+from signlab.models.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int  # from 1
+    loss: float
+    accuracy: float  # percent, on the augmented training clips
+
+
+def derived_seed(*parts: object) -> int:
+    """A seed for one purpose. Purposes share no stream, so that adding a step to an arm leaves the others alone."""
+    return zlib.crc32(repr(parts).encode())
+
+
+class Training:
+    """Fits a network to the chosen clips. `labels` is (chosen, 1 + auxiliary features)."""
+
+    def __init__(
+        self,
+        network: Classifier,
+        clips: Clips,
+        chosen: np.ndarray,
+        labels: np.ndarray,
+        arm: Arm,
+        recipe: Recipe,
+        seed: int,
+    ) -> None:
+        self.device = clips.points.device
+        self.network, self.clips, self.recipe, self.seed = network.to(self.device), clips, recipe, seed
+        self.chosen, self.labels = clips.index(chosen), clips.index(labels)
+        self.augment = {name: steps.load("augment", name) for name in arm.augment}
+        self.done = 0
+        self.rate = torch.tensor(recipe.rate, device=self.device)  # a tensor, so that a replayed step sees it change
+        self.optimiser = torch.optim.SGD(
+            network.parameters(), self.rate, momentum=0.9, weight_decay=recipe.weight_decay, nesterov=True, fused=True
+        )
+
+    def state(self) -> dict[str, Any]:
+        """With the same arguments, all that `resume` needs to carry on as if never stopped."""
+        return {"done": self.done, "network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
+
+    def resume(self, state: dict[str, Any]) -> None:
+        self.done = state["done"]
+        self.network.load_state_dict(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.optimiser.param_groups[0]["lr"] = self.rate
+
+    def epochs(self) -> Iterator[Epoch]:
+        recipe, count = self.recipe, len(self.chosen)
+        batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
+        step = self._step
+        if self.device.type == "cuda":
+            compile_blocks(self.network, recipe, count)
+            step = Replayed(self._step)
+        while self.done < recipe.epochs:
+            self.network.train()
+            torch.manual_seed(derived_seed(self.seed, self.done))
+            random = {name: self._generator(name) for name in ("order", "window", "rotate", *self.augment)}
+            totals = torch.zeros(2, device=self.device)
+            order = torch.randperm(count, generator=random["order"], device=self.device)
+            for number, batch in enumerate(order.tensor_split(batches)):
+                x = self.clips.windows(self.chosen[batch], recipe, random["window"])
+                x = rotate(x, random["rotate"], recipe.rotate)
+                for name, augment in self.augment.items():
+                    x = augment(x, random[name])
+                self.rate.fill_(recipe.rate_at((self.done + (number + 0.5) / batches) / recipe.epochs))
+                totals += step(x, self.labels[batch])
+            self.done += 1
+            loss, hits = totals.tolist()
+            if not math.isfinite(loss):
+                raise DivergedError(
+                    f"Training diverged in epoch {self.done}: the loss is {loss}. Lower `rate` (now {recipe.rate:g})."
+                )
+            yield Epoch(self.done, loss / count, 100 * hits / count)
+
+    def _generator(self, purpose: str) -> Generator:
+        return Generator(self.device).manual_seed(derived_seed(self.seed, self.done, purpose))
+
+    def _step(self, x: Tensor, labels: Tensor) -> Tensor:
+        """One update. Returns the batch's summed loss and its number of hits."""
+        self.optimiser.zero_grad()
+        totals = torch.zeros(2, device=self.device)
+        parts = math.ceil(len(x) / self.recipe.micro_batch)
+        for part, truth in zip(x.tensor_split(parts), labels.tensor_split(parts), strict=True):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=x.is_cuda, cache_enabled=False):
+                loss, logits = self.network.loss(part, truth)
+            (loss * len(part) / len(x)).backward()
+            totals += torch.stack([loss.detach() * len(part), (logits.argmax(dim=1) == truth[:, 0]).sum()])
+        self.optimiser.step()
+        return totals
