@@ -19,6 +19,7 @@ SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_FORMULA = re.compile(r"'*[=+@\t\r-]")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole transcript
@@ -103,6 +104,15 @@ def read_table(
     raise InputError(f"{source} has no column {missing}. It needs {', '.join(required)}; its header has {found}.")
 
 
+def has_columns(text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]] | None = None) -> bool:
+    """Whether `read_table` would find its header in this start of a file."""
+    return any(
+        set(required) <= set(_columns(cells, aliases or {}))
+        for separator in SEPARATORS
+        for _, cells in islice(_records(text, separator, strict=False), _HEADER_WITHIN)
+    )
+
+
 def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "The table") -> Table:
     """A table without a header, whose first columns are these. Rows with fewer cells, such as a title, are passed."""
     text = as_text(data, source)
@@ -113,6 +123,11 @@ def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "Th
         return [Row(cells, line, source, separator) for line, cells in named if len(cells) == len(columns)]
 
     return Table(list(columns), max(map(full_rows, SEPARATORS), key=len))
+
+
+def spreadsheet_text(text: str) -> str:
+    """A cell to write, which a spreadsheet will not take for a formula. `read_table` gives the text back."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def as_text(data: bytes | str, source: str) -> str:
@@ -195,4 +210,5 @@ def _unquote(cell: str) -> str:
 
 
 def _clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    cell = unicodedata.normalize("NFC", cell.strip())
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

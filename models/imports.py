@@ -1,0 +1,107 @@
+"""What a user may say about an import, and what the preview says back."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from signlab.models.errors import listing
+
+PATTERN_FIELDS = ("label", "signer", "session", "split")
+_MAX_WILDCARDS = 8  # matching takes time to the power of their number
+
+
+class ImportOptions(BaseModel):
+    """All are optional. A preview asks for those that the files leave open."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+    layout: str | None = Field(None, description="The layout to read, instead of the one recognised.")
+    table: str | None = Field(None, description="The list to read, where a folder holds several.")
+    pattern: str | None = Field(
+        None, max_length=200, description="What a path says, such as '{signer}/{label}/*' or '{label}_{signer}_*'."
+    )
+    label: str | None = Field(None, description="One word for every clip.")
+    signer: str | None = Field(None, description="One signer for every clip.")
+    label_column: str | None = Field(None, description="The manifest's column of words.")
+    signer_column: str | None = Field(None, description="The manifest's column of signers.")
+    prefer: Literal["videos", "landmarks"] = Field("videos", description="What to read of a clip that has both.")
+    hands: Literal["auto", "left-first", "right-first"] = Field("auto", description="The order of stored hands.")
+    aspect: float | None = Field(None, gt=0, description="Width / height, for landmarks that do not state it.")
+    fps: float | None = Field(None, gt=0, description="Frames a second, for landmarks that do not state it.")
+    language: str | None = Field(None, pattern="^[a-z]{3}$", description="The sign language's ISO 639-3 code.")
+    tracker: Literal["direct", "stock"] = Field("direct", description="The tracker for videos.")
+
+    @field_validator("pattern")
+    @classmethod
+    def _check_pattern(cls, pattern: str | None) -> str | None:
+        if pattern:
+            compile_pattern(pattern)
+        return pattern
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """A regular expression for the end of a path without its suffix. No wildcard crosses a `/`."""
+    parts = re.split(r"(\{[^{}]*\}|\*+)", pattern.replace("\\", "/").strip("/"))
+    names = [part[1:-1] for part in parts[1::2] if part.startswith("{")]
+    if not names or set(names) - set(PATTERN_FIELDS):
+        raise ValueError(f"a pattern needs at least one of {listing(f'{{{n}}}' for n in PATTERN_FIELDS)}, and no other")
+    if len(parts) // 2 > _MAX_WILDCARDS:
+        raise ValueError(f"a pattern may hold at most {_MAX_WILDCARDS} fields and stars")
+    expression = ""
+    for index, part in enumerate(parts):
+        if index % 2 == 0:
+            expression += re.escape(part)
+        elif part.startswith("*"):
+            expression += "[^/]*"
+        else:
+            group = f"(?P<{part[1:-1]}>"
+            expression += f"(?P={part[1:-1]})" if group in expression else f"{group}[^/]+?)"
+    return re.compile(rf"(?:^|/){expression}(?:\.\w+)?$", re.IGNORECASE)
+
+
+class Remark(BaseModel):
+    """Why a file was left out, or what is odd about one that was kept."""
+
+    file: str
+    reason: str
+
+
+class Question(BaseModel):
+    """Something that the files leave open. Any of the `answers`, as the value of `option`, settles it."""
+
+    text: str
+    option: str
+    answers: list[str] = []
+
+    def __str__(self) -> str:
+        flag = "--" + self.option.replace("_", "-")
+        ways = " or ".join(f"{flag} '{answer}'" for answer in self.answers[:6]) or flag
+        return f"{self.text} Pass {ways}."
+
+
+class Example(BaseModel):
+    file: str
+    label: str
+    signer: str
+
+
+class Preview(BaseModel):
+    """What an import would do. Its lists of files are samples; the counts are whole."""
+
+    layout: str
+    title: str
+    clips: int
+    words: int
+    signers: int
+    videos: int
+    splits: dict[str, int]
+    language: str
+    absent: int  # named by a list, but not there
+    unlisted: int  # there, but named by no list
+    unusable: int
+    skipped: list[Remark]
+    examples: list[Example]
+    notes: list[str]
+    questions: list[Question]
+    problem: str | None  # why the import cannot start

@@ -1,0 +1,108 @@
+"""Read one entry of a plan into a clip."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from signlab.models.corpus import Clip
+from signlab.models.errors import InputError
+from signlab.models.imports import ImportOptions
+from signlab.worker.readers import hand_order
+from signlab.worker.readers.formats import arrays, include, openpose, parquet, pose
+from signlab.worker.readers.formats.landmarks import Landmarks
+from signlab.worker.readers.plan import Entry, Item
+from signlab.worker.readers.source import Source
+from signlab.worker.tracking import Segment, Track, Tracker
+
+_DECODERS: dict[str, Callable[[Source, Item], Landmarks]] = {
+    "pose": pose.decode,
+    "parquet": parquet.decode,
+    "openpose": openpose.decode,
+    "include": include.decode,
+    "frames": arrays.decode_frames,
+    "array": arrays.decode_clip,
+}
+_FRAMES_TO_OVERRULE = 5  # that must agree before one clip's hands are ordered unlike its corpus's
+
+
+def read_track(source: Source, entry: Entry, options: ImportOptions, tracker: Callable[[], Tracker]) -> Track:
+    """The entry's skeletons. Raises `InputError` with the reason. `tracker` is called for videos only."""
+    if entry.item.kind == "video":
+        with source.local(entry.item.name) as path:
+            return tracker().track(path, entry.segment)
+
+    landmarks, warnings = decode(source, entry.item), []
+    points, swapped = landmarks.points, entry.right_first
+    if landmarks.by_detection:
+        points, swapped = hand_order.at_nearer_wrists(points), False
+    elif options.hands == "auto":
+        own = hand_order.verdict(hand_order.wrist_votes(points), share=0.9, at_least=_FRAMES_TO_OVERRULE)
+        if own is not None and own != swapped:
+            swapped = own
+            warnings.append("Its hands were stored in the other order, and were matched to its wrists.")
+    if swapped:
+        points = points[:, hand_order.SWAPPED]
+
+    fps = landmarks.fps or entry.fps or np.nan
+    numbers = np.arange(len(points)) if landmarks.frame_numbers is None else landmarks.frame_numbers
+    numbers = numbers - numbers[0]
+    if entry.segment is not None:
+        inside = _inside(entry.segment, numbers, fps, warnings)
+        points, numbers = points[inside], numbers[inside]
+    return Track(
+        xy=points[..., :2],
+        z=points[..., 2] if points.shape[2] == 3 else np.full(points.shape[:2], np.nan, np.float32),
+        time=((numbers - numbers[0]) / fps).astype(np.float32),
+        recovered=np.zeros((len(points), 2), bool),
+        aspect=landmarks.aspect or entry.aspect or np.nan,
+        fps=fps,
+        warnings=warnings,
+    )
+
+
+def as_clip(entry: Entry, track: Track, **columns: str) -> Clip:
+    clip = Clip(entry.clip_id, entry.label, track.xy, entry.signer, track.aspect, track.fps)
+    return replace(
+        clip,
+        z=None if np.isnan(track.z).all() and entry.item.kind != "video" else track.z,
+        time=None if np.isnan(track.time).all() else track.time,
+        recovered=track.recovered if entry.item.kind == "video" else None,
+        columns=entry.columns | columns,
+    )
+
+
+def decode(source: Source, item: Item) -> Landmarks:
+    if not item.parts and source.size(item.name) == 0:
+        raise InputError("The file is empty.")
+    try:
+        return _DECODERS[item.kind](source, item)
+    except (InputError, ImportError):
+        raise
+    except Exception as error:  # a damaged file can trip its parser anywhere, and must cost only its own clip
+        cause = f"{type(error).__name__}: {str(error)[:120]}"
+        raise InputError(f"It is damaged, or is not in the {item.kind} format ({cause}).") from error
+
+
+def content_hash(source: Source, item: Item) -> str:
+    digest = hashlib.sha256()
+    for name in item.parts or [item.name]:
+        with source.open(name) as stream:
+            while block := stream.read(2**20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+def _inside(segment: Segment, numbers: np.ndarray, fps: float, warnings: list[str]) -> np.ndarray:
+    rate = 1.0 if segment.unit == "seconds" else segment.fps  # the segment's units in a second
+    if segment.unit == "seconds" and np.isnan(fps):
+        raise InputError("Its segment is in seconds, but its frame rate is unknown. Pass --fps.")
+    step = 1.0 if rate is None or np.isnan(fps) else rate / fps
+    position = numbers * step + 1e-6
+    inside = (position >= segment.start) & (position < (np.inf if segment.end is None else segment.end))
+    if not inside.any():
+        raise InputError(f"The segment {segment} lies past the end of its {len(numbers)} frames.")
+    if segment.end is not None and segment.end > position[-1] + 2 * step:
+        warnings.append(f"The segment {segment} runs past the end of its {len(numbers)} frames.")
+    return inside

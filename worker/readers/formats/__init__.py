@@ -1,0 +1,1 @@
+"""One decoder for each landmark format. Each turns a clip's files into `Landmarks`."""

@@ -1,0 +1,86 @@
+"""Clips without a list: a folder for each word, perhaps among folders for signers and splits, or a single clip."""
+
+import re
+from collections import Counter
+
+from signlab.models.errors import listing
+from signlab.models.imports import Question
+from signlab.worker.readers.inventory import Inventory, split_named
+from signlab.worker.readers.plan import Entry, Item, Plan
+
+_SIGNER = re.compile(r"(signer|user|subject|participant|person|speaker)[ _-]?\w{1,4}|[psu][ _-]?\d+", re.IGNORECASE)
+_NOT_A_WORD = re.compile(r"(my[ _-]?)?(videos?|clips?|data(set)?|poses?|json|landmarks|keypoints)|.*\.zip", re.I)
+_TITLES = {"video": "videos", "frames": "landmarks with a file for each frame", "openpose": "OpenPose frames"}
+
+
+def read(inventory: Inventory) -> Plan | None:
+    if inventory.list_named or not inventory.items:
+        return None
+    items, options = inventory.one_of_each(inventory.items, lambda item: item.path), inventory.options
+    told = bool(options.label) or "{label}" in (options.pattern or "")
+    if len(items) == 1 and not items[0].folders:
+        item = items[0]
+        notes = [] if told else [f"Its word is taken to be its name, '{item.stem}'. Pass --label to give another."]
+        return Plan("a single clip", entries=[Entry(item, item.stem, item.stem)], notes=notes)
+
+    kind = Counter(item.kind for item in items).most_common(1)[0][0]
+    plan = Plan(f"folders of {_TITLES.get(kind, 'landmark files')}")
+    depth = Counter(len(item.folders) for item in items).most_common(1)[0][0]
+    usual = [item for item in items if len(item.folders) == depth]
+    levels = [{_level(item, index) for item in usual} for index in range(depth)]
+    roles = _roles(levels, usual[0])
+    if not told and roles.count("label") != 1:
+        plan.questions.append(_ask(roles, usual[0]))
+    elif "signer" in roles and "{signer}" not in (options.pattern or ""):
+        plan.notes.append(f"Signers are the folders {listing(sorted(levels[roles.index('signer')]), 4)}.")
+    first = next((index for index, role in enumerate(roles) if role), depth)
+    for item in items:
+        found = {role: _level(item, index) for index, role in enumerate(roles[: len(item.folders)])}
+        if not told and not plan.questions and len(item.folders) < len(roles) and "label" not in found:
+            plan.skip(item.name, "It is not in a word's folder.")
+            continue
+        clip_id = "/".join([*item.folders[first:], item.stem])
+        label = found.get("label", "") if roles.count("label") == 1 else ""
+        plan.entries.append(Entry(item, clip_id, label, found.get("signer", ""), {"split": found.get("split", "")}))
+    if unused := inventory.named(r".*\.([ct]sv|xlsx?|ods)")[:4]:
+        plan.notes.append(f"Not read, since a manifest is a CSV with the columns path and label: {listing(unused)}.")
+    return plan
+
+
+def _level(item: Item, index: int) -> str:
+    return re.sub(r"\.zip$", "", item.folders[index], flags=re.IGNORECASE)
+
+
+def _roles(levels: list[set[str]], example: Item) -> list[str]:
+    """What each level of folders stands for: "split", "signer", "label", or nothing where all clips share it."""
+    roles = []
+    for names in levels:
+        if all(map(split_named, names)):
+            roles.append("split")
+        elif all(map(_SIGNER.fullmatch, names)):
+            roles.append("signer")
+        else:
+            roles.append("label" if len(names) > 1 else "")
+    if roles and not any(roles) and not _NOT_A_WORD.fullmatch(example.folders[-1]):
+        roles[-1] = "label"  # one word's folder
+    return roles
+
+
+def _ask(roles: list[str], example: Item) -> Question:
+    if roles.count("label") < 2:
+        answers = ["{label}", "{label}_*", "{label}_{signer}_*", "{signer}_{label}_*"]
+        if any(roles):
+            answers.insert(0, "{label}/*")
+        text = f"No folder gives the word of {example.name}. Give all clips one with --label, or say where it is."
+        return Question(text=text, option="pattern", answers=answers)
+    outer = roles.index("label")
+    inner = roles.index("label", outer + 1)
+    answers = []
+    for pair in (("{signer}", "{label}"), ("{label}", "{signer}"), ("*", "{label}"), ("{label}", "*")):
+        parts = [f"{{{role}}}" if role in ("split", "signer") else "*" for role in roles]
+        parts[outer], parts[inner] = pair
+        if parts.count("{signer}") < 2:
+            answers.append("/".join([*parts[outer:], "*"]))
+    return Question(
+        text=f"More than one folder of {example.name} could be its word.", option="pattern", answers=answers
+    )

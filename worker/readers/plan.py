@@ -1,0 +1,123 @@
+"""What a layout makes of a source: the clips to read, and what was left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from signlab.models.corpus import Corpus
+from signlab.models.errors import listing
+from signlab.models.imports import Example, Preview, Question, Remark
+from signlab.worker.tracking import Segment
+
+Kind = Literal["video", "pose", "parquet", "openpose", "include", "frames", "array"]
+ABSENT, UNLISTED = "It is listed, but is not there.", "No list names it."
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Item:
+    """One clip's file, or its files where there is one for each frame."""
+
+    name: str  # the file, or what its frames' files have in common
+    kind: Kind
+    parts: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        """The name without its suffix."""
+        return self.name if self.parts else self.name.rpartition(".")[0]
+
+    @property
+    def stem(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folders(self) -> list[str]:
+        return self.name.split("/")[:-1]
+
+
+@dataclass
+class Entry:
+    """All that is needed to read one clip, given the source."""
+
+    item: Item
+    clip_id: str
+    label: str
+    signer: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    segment: Segment | None = None
+    aspect: float | None = None  # for landmark files that do not state them
+    fps: float | None = None
+    right_first: bool = False  # the order of its hands, unless the clip's own wrists say otherwise
+
+
+ENTRIES = TypeAdapter(list[Entry])
+
+
+@dataclass
+class Plan:
+    title: str
+    language: str = ""
+    layout: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    corpus: Corpus | None = None  # instead of entries, for one file that holds every clip
+    skipped: list[Remark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    def skip(self, file: str, reason: str) -> None:
+        self.skipped.append(Remark(file=file, reason=reason))
+
+    @property
+    def problem(self) -> str | None:
+        """Why the import cannot start."""
+        if self.questions:
+            return " ".join(map(str, self.questions))
+        if self.entries or self.corpus is not None:
+            return None
+        return f"Recognised {self.title}, but no clip can be read. {summarise(self.skipped)}".strip()
+
+    def preview(self) -> Preview:
+        if (corpus := self.corpus) is not None:
+            splits = corpus.columns.get("split", [""] * len(corpus))
+            clips = list(zip(corpus.clip_id, corpus.label, corpus.signer, splits, strict=True))
+        else:
+            clips = [(e.item.name, e.label, e.signer, e.columns.get("split", "")) for e in self.entries]
+        reasons = Counter(remark.reason for remark in self.skipped)
+        shown = [[r for r in self.skipped if r.reason == reason][:5] for reason, _ in reasons.most_common(_SHOWN)]
+        spread = clips[:: max(len(clips) // 5, 1)][:5]
+        return Preview(
+            layout=self.layout,
+            title=self.title,
+            clips=len(clips),
+            words=len({label for _, label, _, _ in clips} - {""}),
+            signers=len({signer for _, _, signer, _ in clips} - {""}),
+            videos=sum(entry.item.kind == "video" for entry in self.entries),
+            splits=Counter(str(split) for *_, split in clips if split),
+            language=self.language,
+            absent=reasons[ABSENT],
+            unlisted=reasons[UNLISTED],
+            unusable=len(self.skipped) - reasons[ABSENT] - reasons[UNLISTED],
+            skipped=[remark for group in shown for remark in group][:_SHOWN],
+            examples=[Example(file=file, label=label, signer=signer) for file, label, signer, _ in spread],
+            notes=self.notes,
+            questions=self.questions,
+            problem=self.problem,
+        )
+
+
+def summarise(skipped: list[Remark]) -> str:
+    """The commonest reasons, each with its count and first files."""
+    sentences = []
+    for reason, count in Counter(remark.reason for remark in skipped).most_common(3):
+        files = listing((remark.file for remark in skipped if remark.reason == reason), 2)
+        if reason == ABSENT:
+            sentences.append(
+                f"{count:,} listed {'file is' if count == 1 else 'files are'} not there ({files}). "
+                "Import the folder that holds both the list and its clips."
+            )
+        else:
+            sentences.append(f"{files}: {reason}")
+    return " ".join(sentences)

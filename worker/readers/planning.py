@@ -1,0 +1,121 @@
+"""Recognise a source's layout, then apply what the user said and the checks that all layouts share."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError, choices, listing
+from signlab.models.imports import ImportOptions, compile_pattern
+from signlab.worker.readers.inventory import Inventory, split_named
+from signlab.worker.readers.layouts import LAYOUTS
+from signlab.worker.readers.layouts.unknown import explain
+from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.source import Source
+from signlab.worker.readers.survey import survey
+
+
+def plan_import(source: Source, options: ImportOptions) -> Plan:
+    """Raises `InputError` if nothing is recognised. Otherwise `Plan.problem` says whether the import can start."""
+    inventory = Inventory(source, options)
+    plan = _recognise(inventory)
+    plan.language = options.language or plan.language
+    for name, reason in source.refused.items():
+        plan.skip(name, reason)
+    if inventory.twins:
+        other = "landmarks" if options.prefer == "videos" else "videos"
+        plan.notes.append(f"Clips held in both forms are read as {options.prefer}. Pass --prefer {other} to change.")
+    if plan.corpus is not None:
+        plan.corpus = _with_options(plan.corpus, options, plan.language)
+    plan.entries = _distinct(plan, [entry for entry in plan.entries if _apply_options(plan, entry, options)])
+    listed = len(plan.entries)
+    survey(source, plan, options)
+    if listed and not plan.entries:
+        plan.questions.clear()  # every clip is unreadable, so no answer would help
+    signers = [entry.signer for entry in plan.entries] if plan.corpus is None else plan.corpus.signer
+    if len(signers) and not any(signers):
+        plan.notes.append("No signers are named, so no split of this corpus can be signer-disjoint.")
+    return plan
+
+
+def _recognise(inventory: Inventory) -> Plan:
+    wanted = inventory.options.layout
+    if wanted and wanted not in LAYOUTS:
+        raise InputError(f"There is no layout '{wanted}'. {choices(wanted, LAYOUTS)}")
+    for name in [wanted] if wanted else LAYOUTS:
+        try:
+            plan = LAYOUTS[name](inventory)
+        except (KeyError, TypeError, IndexError, AttributeError) as error:
+            raise InputError(f"This looks like the layout '{name}', but a list is malformed ({error!r}).") from error
+        if plan is not None:
+            plan.layout = name
+            return plan
+    raise InputError(f"These files are not in the layout '{wanted}'." if wanted else explain(inventory))
+
+
+def _apply_options(plan: Plan, entry: Entry, options: ImportOptions) -> bool:
+    """Whether the entry is kept."""
+    if options.pattern:
+        if (match := compile_pattern(options.pattern).search(_composed(entry.item.path))) is None:
+            match = compile_pattern(options.pattern).search(_composed(entry.item.name))
+        if match is None:
+            plan.skip(entry.item.name, f"Its path does not fit the pattern {options.pattern}.")
+            return False
+        fields = match.groupdict()
+        entry.label, entry.signer = fields.pop("label", entry.label), fields.pop("signer", entry.signer)
+        entry.columns |= fields
+    entry.label, entry.signer = _composed(options.label or entry.label), _composed(options.signer or entry.signer)
+    entry.clip_id = _composed(entry.clip_id)
+    entry.aspect, entry.fps = options.aspect or entry.aspect, options.fps or entry.fps
+    if split := entry.columns.get("split"):
+        entry.columns["split"] = split_named(split) or split
+    entry.columns = {name: value for name, value in entry.columns.items() if value}
+    if not entry.label and not plan.questions:
+        plan.skip(entry.item.name, "It has no word.")
+        return False
+    return True
+
+
+def _composed(text: str) -> str:
+    """macOS stores accents in file names as separate characters, which would make a second word."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _distinct(plan: Plan, entries: list[Entry]) -> list[Entry]:
+    """Without repeats, and with unique ids."""
+    first: dict[object, Entry] = {}
+    for entry in entries:
+        if (earlier := first.setdefault((entry.item.name, entry.segment), entry)) is not entry:
+            plan.skip(
+                entry.item.name, f"It is listed again, as '{entry.label}'. The first, '{earlier.label}', is kept."
+            )
+    counts, taken = Counter(entry.clip_id for entry in first.values()), set[str]()
+    for entry in first.values():
+        if counts[entry.clip_id] > 1:
+            entry.clip_id = entry.item.name
+        entry.clip_id = free_id(entry.clip_id, taken)
+        taken.add(entry.clip_id)
+    return list(first.values())
+
+
+def free_id(clip_id: str, taken: set[str]) -> str:
+    candidate, number = clip_id, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{clip_id}~{number}"
+    return candidate
+
+
+def _with_options(corpus: Corpus, options: ImportOptions, language: str) -> Corpus:
+    if unused := [name for name in ("pattern", "label_column", "signer_column", "table") if getattr(options, name)]:
+        raise InputError(f"The option {listing(unused)} does not apply to a file that holds a whole corpus.")
+    for name in ("label", "signer"):
+        if value := getattr(options, name):
+            corpus = replace(corpus, **{name: np.full(len(corpus), value)})  # type: ignore[arg-type]
+    aspect, fps = (
+        np.where(np.isnan(known), given or np.nan, known).astype(np.float32)
+        for known, given in ((corpus.aspect, options.aspect), (corpus.fps, options.fps))
+    )
+    return replace(corpus, aspect=aspect, fps=fps, language=language)
