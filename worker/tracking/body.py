@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,34 +13,32 @@ from signlab.worker.tracking.video import Frame
 _MARGIN = 1.25
 _ASSUMED_FPS = 30  # Holistic's filters run at this rate, whatever the video's
 _VISIBILITY_KEPT = 0.9  # a frame
-_LONGEST_BRIDGE = 0.085  # seconds between two estimates: two frames at 24 a second, and no slower video
 
 
-def follow_body(
-    networks: Networks, frames: Iterable[Frame], every_frame: bool = False
-) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-    """Each frame's image and pose: (33, 4) x, y, depth and visibility, or None.
+class Posed(NamedTuple):
+    frame: Frame
+    pose: np.ndarray | None  # (33, 4) x, y, depth and visibility
 
-    Where frames follow each other closely, every second pose is interpolated from its neighbours.
-    """
+
+def follow_body(networks: Networks, frames: Iterable[Frame], bridge: float) -> Iterator[Posed]:
+    """Every second pose is interpolated, where its neighbours are at most `bridge` seconds apart."""
     body = _Body(networks)
-    pose, time, waiting = None, 0.0, None
+    pose, time, waiting = None, 0.0, None  # the last estimate, its time, and the frame after it
     for frame in frames:
-        if waiting is not None and pose is not None and frame.time - time <= _LONGEST_BRIDGE:
+        if waiting is None:
+            waiting = frame
+        elif pose is not None and frame.time - time <= bridge:
             after = body.estimate(frame.image, frames_on=2)
             share = (waiting.time - time) / (frame.time - time)
-            yield waiting.image, (pose if after is None else pose + share * (after - pose))
-            yield frame.image, after
+            yield Posed(waiting, pose if after is None else pose + share * (after - pose))
+            yield Posed(frame, after)
             pose, time, waiting = after, frame.time, None
-            continue
-        if waiting is not None:
+        else:
             pose, time = body.estimate(waiting.image), waiting.time
-            yield waiting.image, pose
-        waiting = frame
-        if every_frame:
-            pose = None
+            yield Posed(waiting, pose)
+            waiting = frame
     if waiting is not None:
-        yield waiting.image, body.estimate(waiting.image)
+        yield Posed(waiting, body.estimate(waiting.image))
 
 
 class _Body:
