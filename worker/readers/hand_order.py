@@ -39,7 +39,11 @@ def verdict(votes: np.ndarray, share: float = 0.8, at_least: int = 1) -> bool | 
 
 def at_nearer_wrists(points: np.ndarray) -> np.ndarray:
     """Hands in order of detection, given frame by frame to the nearer wrist."""
-    own, other = _distances(points)
+    filled = points.copy()
+    for track in (filled[:, wrist, axis] for wrist in (LEFT_WRIST, RIGHT_WRIST) for axis in (0, 1)):
+        if len(seen := np.flatnonzero(~np.isnan(track))):  # a frame that lost the body goes by its neighbours
+            track[:] = np.interp(np.arange(len(track)), seen, track[seen])
+    own, other = _distances(filled)
     return np.where((other < own)[:, None, None], points[:, SWAPPED], points)
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from signlab.models.errors import InputError, choices, listing
 from signlab.models.imports import ImportOptions
 from signlab.models.tables import Table, has_columns, read_table
-from signlab.worker.readers.formats.arrays import is_one_frame
+from signlab.worker.readers.formats.arrays import are_frames
 from signlab.worker.readers.plan import ABSENT, UNLISTED, Item, Kind, Plan
 from signlab.worker.readers.source import TABLE_SUFFIXES, Source, leaves_folder, suffix
 from signlab.worker.tracking import VIDEO_SUFFIXES
@@ -49,13 +49,15 @@ class Inventory:
     @cached_property
     def items(self) -> list[Item]:
         whole, framed = [], defaultdict[tuple[str, Kind], list[str]](list)
-        holds_frames: dict[str, bool] = {}
+        arrays = defaultdict[str, list[str]](list)
+        for name in self.files:
+            if suffix(name) == ".npy":
+                arrays[posixpath.dirname(name)].append(name)
+        holds_frames = {folder: are_frames(self.source, names) for folder, names in arrays.items()}
         for name in self.files:
             if (kind := self._kind(name)) is None:
                 continue
             folder, _, base = name.rpartition("/")
-            if kind == "array" and folder not in holds_frames:
-                holds_frames[folder] = is_one_frame(self.source, name)
             if match := _OPENPOSE.fullmatch(base):
                 own_folder = match[1] in ("", posixpath.basename(folder))
                 framed[folder if own_folder and folder else posixpath.join(folder, match[1]), "openpose"].append(name)

@@ -2,6 +2,7 @@
 
 import io
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,11 +31,13 @@ _REFUSED_WIDTHS = {
 }
 
 
-def is_one_frame(source: Source, name: str) -> bool:
-    try:
-        return len(_header(source, name)[0]) == 1
-    except InputError:
-        return name.rpartition("/")[2][:-4].isdecimal()
+def are_frames(source: Source, names: list[str]) -> bool:
+    """Whether these files of one folder each hold a frame, and not a clip."""
+    ranks = []
+    for name in names[:: max(len(names) // 3, 1)]:
+        with suppress(InputError):
+            ranks.append(len(_header(source, name)[0]))
+    return 2 * ranks.count(1) > len(ranks)
 
 
 def decode_frames(source: Source, item: Item) -> Landmarks:

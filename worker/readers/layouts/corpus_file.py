@@ -28,7 +28,7 @@ def read_ctrgcn(inventory: Inventory) -> Plan | None:
     if (name := _only_npz(inventory)) is None or not _is_ctrgcn(inventory, name):
         return None
     with inventory.source.local(name) as path:
-        arrays = npz._load(path)
+        arrays = npz.load_arrays(path)
     plan = Plan("CTR-GCN arrays", notes=["The file names no words, so each is its class number."])
     clips = []
     for split in ("train", "val", "test"):

@@ -1,0 +1,86 @@
+"""The whole audit of one corpus, and the clips behind each of its figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from signlab.models.audit.hands import Hands, Mirroring, clip_flags, hands_by, laterality, mirroring
+from signlab.models.audit.icc import Icc, crossed_icc
+from signlab.models.audit.leaks import Duplicate, Split, duplicates, is_duplicate, splits
+from signlab.models.audit.shots import Support, supportable
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError, choices
+from signlab.models.measures import Measures
+from signlab.models.skeleton import BODY, NAMES
+
+
+@dataclass(frozen=True)
+class Audit:
+    group: str  # what `signers`, the ICCs and `shots` go by: "signer", else "session", else "clip"
+    overall: Hands
+    words: list[Hands]
+    signers: list[Hands]
+    lead_icc: Icc | None  # of (L − R) / (L + R) by the paper's rule
+    tracked_lead_icc: Icc | None  # with gaps skipped
+    missing_icc: Icc | None  # of the share of frames that lack a hand
+    mirroring: Mirroring
+    handless_clips: int  # with no hand in any frame
+    absent_nodes: list[str]  # body nodes that no clip has
+    duplicates: list[Duplicate]
+    splits: list[Split]
+    shots: list[Support]
+
+
+def audit(corpus: Corpus, measures: Measures) -> Audit:
+    flags = clip_flags(corpus, measures)
+    by, group = grouping(corpus)
+    named = (group != "") & (by != "clip")
+
+    def icc(values: np.ndarray) -> Icc | None:
+        return crossed_icc(values[named], group[named], corpus.label[named])
+
+    has_hand = measures.tracked.any(axis=1)
+    return Audit(
+        group=by,
+        overall=hands_by(np.full(len(corpus), "all"), flags)[0],
+        words=hands_by(corpus.label, flags),
+        signers=hands_by(group[named], {name: mask[named] for name, mask in flags.items()}),
+        lead_icc=icc(laterality(measures.motion)),
+        tracked_lead_icc=icc(laterality(measures.tracked_motion)),
+        missing_icc=icc(1 - measures.both_tracked),
+        mirroring=mirroring(measures, corpus.signer),
+        handless_clips=int((~has_hand).sum()),
+        absent_nodes=[NAMES[node] for node in np.flatnonzero(~measures.nodes[:, BODY].any(axis=0))],
+        duplicates=duplicates(corpus, measures.fingerprint),
+        splits=splits(corpus),
+        shots=supportable(corpus, group, has_hand),
+    )
+
+
+def grouping(corpus: Corpus) -> tuple[str, np.ndarray]:
+    """The best stand-in for who signs each clip, and its name."""
+    for name, column in (("signer", corpus.signer), ("session", corpus.columns.get("session"))):
+        if column is not None and (column != "").any():
+            return name, column
+    return "clip", corpus.clip_id
+
+
+def select_clips(
+    corpus: Corpus, measures: Measures, word: str = "", signer: str = "", split: str = "", only: str = ""
+) -> np.ndarray:
+    """The indices of the clips that meet every condition given. `only` names a share of `Hands`, or as below."""
+    chosen = np.ones(len(corpus), bool)
+    columns = (corpus.label, grouping(corpus)[1], corpus.columns.get("split", np.full(len(corpus), "")))
+    for wanted, column in zip((word, signer, split), columns, strict=True):
+        if wanted:
+            chosen &= column == wanted
+    if only:
+        flags = clip_flags(corpus, measures)
+        flags["handless"] = ~measures.tracked.any(axis=1)
+        flags["duplicate"] = is_duplicate(measures.fingerprint)
+        for name in ("", "_tracked"):
+            flags[f"neither_dominant{name}"] = ~flags[f"left_dominant{name}"] & ~flags[f"right_dominant{name}"]
+        if only not in flags:
+            raise InputError(f"There is no kind of clip '{only}'. {choices(only, flags)}")
+        chosen &= flags[only]
+    return np.flatnonzero(chosen)
