@@ -49,7 +49,7 @@ class Row:
     def number(self, column: str, unit: str = "") -> float:
         """The cell as a finite number, with a decimal point or comma, and optionally followed by `unit`."""
         cell = self[column]
-        digits = cell.removesuffix(unit).rstrip().replace("\N{MINUS SIGN}", "-")
+        digits = unicodedata.normalize("NFKC", cell).removesuffix(unit).rstrip().replace("\N{MINUS SIGN}", "-")
         if self.separator != ";" and _THOUSANDS.fullmatch(digits):
             raise self.error(f"'{column}' is '{cell}', which reads two ways. Write it with a decimal point or none.")
         if not _NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):

@@ -39,7 +39,7 @@ def audit(corpus: Corpus, measures: Measures) -> Audit:
     def icc(values: np.ndarray) -> Icc | None:
         return crossed_icc(values[named], group[named], corpus.label[named])
 
-    has_hand = measures.tracked.any(axis=1)
+    has_hand = measures.tracked.sum(axis=1) > 0
     return Audit(
         group=by,
         overall=hands_by(np.full(len(corpus), "all"), flags)[0],
@@ -76,7 +76,7 @@ def select_clips(
             chosen &= column == wanted
     if only:
         flags = clip_flags(corpus, measures)
-        flags["handless"] = ~measures.tracked.any(axis=1)
+        flags["handless"] = measures.tracked.sum(axis=1) == 0
         flags["duplicate"] = is_duplicate(measures.fingerprint)
         for name in ("", "_tracked"):
             flags[f"neither_dominant{name}"] = ~flags[f"left_dominant{name}"] & ~flags[f"right_dominant{name}"]

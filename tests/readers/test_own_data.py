@@ -101,6 +101,12 @@ def test_a_manifest_is_joined_to_its_files(tmp_path):
     assert ENTRIES.validate_json(ENTRIES.dump_json(found.entries)) == found.entries
 
 
+def test_letter_case_joins_signers_but_not_words(tmp_path):
+    manifest = "path,label,signer\na,I,Ann\nb,i,ann\nc,i,ann"
+    found = plan(write(tmp_path, {"a.mp4": "", "b.mp4": "", "c.mp4": "", "manifest.csv": manifest}))
+    assert [row[1:3] for row in rows(found)] == [("I", "ann"), ("i", "ann"), ("i", "ann")]
+
+
 def test_a_name_that_fits_two_files_is_not_guessed(tmp_path):
     found = plan(write(tmp_path, {"a/1.mp4": "", "b/1.mp4": "", "manifest.csv": "path,label\n1.mp4,x"}))
     assert "could be any of a/1.mp4, b/1.mp4" in found.problem

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,7 @@ def plan_import(source: Source, options: ImportOptions) -> Plan:
     if plan.corpus is not None:
         plan.corpus = _with_options(plan.corpus, options, plan.language)
     plan.entries = _distinct(plan, [entry for entry in plan.entries if _apply_options(plan, entry, options)])
+    _check_spellings(plan)
     listed = len(plan.entries)
     survey(source, plan, options)
     if listed and not plan.entries:
@@ -81,6 +83,26 @@ def _apply_options(plan: Plan, entry: Entry, options: ImportOptions) -> bool:
 def _composed(text: str) -> str:
     """macOS stores accents in file names as separate characters, which would make a second word."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def _check_spellings(plan: Plan) -> None:
+    """`Ann` and `ann` are one signer, who must not land on both sides of a split. `I` and `i` may be two signs."""
+    signers, words = _variants(e.signer for e in plan.entries), _variants(e.label for e in plan.entries)
+    for entry in plan.entries:
+        entry.signer = signers.get(entry.signer, entry.signer)
+    if signers:
+        plan.notes.append(f"Signers that differ only in letter case are taken as one: {listing(signers.values())}.")
+    if words:
+        plan.notes.append(
+            f"Words that differ only in letter case are kept apart: {listing(map('/'.join, words.items()))}."
+        )
+
+
+def _variants(names: Iterable[str]) -> dict[str, str]:
+    """Each rarer spelling of a name, with the commonest."""
+    usual: dict[str, str] = {}
+    spellings = [name for name, _ in Counter(names).most_common()]
+    return {name: first for name in spellings if (first := usual.setdefault(name.casefold(), name)) != name}
 
 
 def _distinct(plan: Plan, entries: list[Entry]) -> list[Entry]:
