@@ -89,9 +89,10 @@ def run_in_turns(methods: list[str], paths: list[Path]) -> tuple[dict[str, list[
             assert process.stdin and process.stdout
             process.stdin.write(os.fsencode(path) + b"\n")
             process.stdin.flush()
-            if not process.stdout.peek(1):
+            try:
+                answers[method].append(pickle.load(process.stdout))
+            except EOFError:
                 sys.exit(f"'{method}' stopped at {path}. The usual loop needs mediapipe in SIGNLAB_STOCK_PYTHON.")
-            answers[method].append(pickle.load(process.stdout))
     seconds = {}
     for method, process in processes.items():
         before = children_seconds()
@@ -192,4 +193,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[2]) if sys.argv[1:2] == ["--serve"] else main()
+    if sys.argv[1:2] == ["--serve"]:
+        serve(sys.argv[2])
+    else:
+        main()

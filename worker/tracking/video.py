@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -25,6 +25,7 @@ _SELF_CONTAINED = {
 _DECODER = {"max_pixels": str(4 * MAX_PIXELS), "threads": "1"}
 # PyAV 18 fails on tags that are not UTF-8 without this argument, and PyAV 19 does not take it.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+_DAMAGE = (av.FFmpegError, OSError)  # a wrong offset in the file shows as a failed seek
 
 _SEEKS_EXACTLY = ("mov", "matroska")
 _SEEK_MARGIN = 1.0  # seconds; frames shown just after a keyframe may depend on earlier ones
@@ -97,10 +98,11 @@ class Video:
             if seen:
                 self._note_end_of_video(seen, time, gap, kept)
         if not kept:
-            intact = seen and not self._damaged
-            raise InputError(
-                f"The segment {self.segment} holds no frame." if intact else "No frame of the video can be decoded."
-            )
+            if seen and not self._damaged:
+                raise InputError(f"The segment {self.segment} holds no frame.")
+            if not stream.codec_context.width:
+                raise InputError(f"The video is damaged, or is far over the limit of {MAX_PIXELS:,} pixels a frame.")
+            raise InputError("No frame of the video can be decoded.")
         if self._damaged:
             self.warnings.append(f"The video is truncated or damaged. The {kept} frames that decode were kept.")
 
@@ -134,7 +136,7 @@ class Video:
                 self.on_packet()
                 if packet.size:
                     yield packet
-        except av.FFmpegError:
+        except _DAMAGE:
             self._damaged = True
 
     def _check_length(self, frames: int) -> None:
@@ -196,18 +198,22 @@ class _View:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    with _open_file(path) as file:
+        try:
+            container = av.open(file, "r", options=_DECODER, container_options=_SELF_CONTAINED, **_TAGS)
+        except _DAMAGE as error:
+            raise InputError("The file is damaged, or is not a video in a format that can be read.") from error
+        with container:
+            yield container, _video_stream(container)
+
+
+def _open_file(path: Path) -> BinaryIO:
     try:
         if not path.is_file():
-            raise InputError("The file does not exist." if not path.exists() else "This is not a regular file.")
+            raise InputError("This is not a regular file." if path.exists() else "The file does not exist.")
         if not path.stat().st_size:
             raise InputError("The file is empty.")
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=_DECODER, container_options=_SELF_CONTAINED, **_TAGS) as container,
-        ):
-            yield container, _video_stream(container)
-    except av.FFmpegError as error:
-        raise InputError("The file is damaged, or is not a video in a format that can be read.") from error
+        return path.open("rb")
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.") from error
 
@@ -218,7 +224,7 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
         raise InputError("The file holds no video.")
     if stream.codec_context is None:
         raise InputError("The video's codec is not supported. Convert it to H.264.")
-    _check_size(stream.width, stream.height)
+    _check_size(stream.codec_context.width, stream.codec_context.height)
     stream.codec_context.thread_count = 1
     stream.codec_context.options = dict(_DECODER)
     return stream
