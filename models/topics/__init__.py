@@ -1,0 +1,1 @@
+"""Topic detection in continuous signing, after Budria et al. (2022)."""

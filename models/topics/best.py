@@ -1,0 +1,86 @@
+"""The architecture `best`: kernel ridge classification on a summary of the whole video.
+
+A transcript is summarised by pretrained sentence encoders and by its words; features by their mean and maximum over
+time. All its settings are chosen by cross-validation, so it is fitted on the training and validation videos together.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from signlab.models.errors import InputError
+from signlab.models.topics.detector import Arrays, Sample, Trial
+from signlab.models.topics.floors import fit_words, words_from_arrays, words_to_arrays
+from signlab.models.topics.kernel import KernelRidge
+
+
+class Encoder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def embed(self, transcript: str) -> np.ndarray:
+        """(passages, width)."""
+
+    def parameters(self) -> int: ...
+
+    def flops(self, transcript: str) -> int: ...
+
+
+def _summary(sample: Sample, encoders: Sequence[Encoder]) -> list[np.ndarray]:
+    if isinstance(sample, str):
+        return [encoder.embed(sample).mean(axis=0) for encoder in encoders]
+    frames = sample.astype(np.float32)
+    return [frames.mean(axis=0), frames.max(axis=0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Best:
+    classifier: KernelRidge
+    encoders: Sequence[Encoder]
+    words: TfidfVectorizer | None
+
+    @classmethod
+    def search(
+        cls, samples: Iterable[Sample], labels: np.ndarray, topics: int, encoders: Sequence[Encoder] = ()
+    ) -> tuple[Self, list[Trial]]:
+        """The samples are read one at a time. Transcripts need `encoders`."""
+        summaries, transcripts = [], []
+        for sample in samples:
+            summaries.append(_summary(sample, encoders))
+            if isinstance(sample, str):
+                transcripts.append(sample)
+        words = fit_words(transcripts) if transcripts else None
+        rows = sparse.csr_array(words.transform(transcripts) if words else (len(labels), 1))
+        views = [np.stack(view) for view in zip(*summaries, strict=True)]
+        classifier, trials = KernelRidge.search(views, rows, labels, topics)
+        return cls(classifier, encoders, words), trials
+
+    def scores(self, sample: Sample) -> np.ndarray:
+        width = len(self.classifier.centre) // 2
+        if not isinstance(sample, str) and sample.shape[1] != width:
+            raise InputError(f"The detector takes features {width} wide; these are {sample.shape[1]} wide.")
+        row = sparse.csr_array(self.words.transform([sample]) if self.words else (1, 1))
+        return self.classifier.scores([view[None] for view in _summary(sample, self.encoders)], row)[0]
+
+    def attention(self, sample: Sample) -> None:
+        return None
+
+    def parameters(self) -> int:
+        return self.classifier.size() + sum(encoder.parameters() for encoder in self.encoders)
+
+    def flops(self, sample: Sample) -> int:
+        summarising = sum(e.flops(sample) for e in self.encoders) if isinstance(sample, str) else 2 * sample.size
+        return summarising + 2 * self.classifier.size()
+
+    def to_arrays(self) -> Arrays:
+        names = np.array([encoder.name for encoder in self.encoders], str)
+        return {**self.classifier.to_arrays(), **(words_to_arrays(self.words) if self.words else {}), "encoders": names}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, encoder: Callable[[str], Encoder]) -> Self:
+        words = words_from_arrays(arrays) if "words" in arrays else None
+        return cls(KernelRidge.from_arrays(arrays), [encoder(name) for name in arrays["encoders"].tolist()], words)

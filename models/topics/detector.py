@@ -1,0 +1,44 @@
+"""What every trained detector offers. A detector is saved as named arrays, so loading one runs no code."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+Sample = str | np.ndarray  # a transcript, or (steps, width) features
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Attention:
+    weights: list[float]  # over stretches of equal length, in order; they sum to 1
+    text: list[str] = field(default_factory=list)  # of each stretch, for a transcript
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of a search."""
+
+    settings: dict[str, Any]
+    validation_accuracy: float | None  # percent; None if the training diverged
+    validation_loss: float | None
+    epochs: int | None = None
+
+
+def winner(trials: list[Trial]) -> int:
+    """The most accurate on validation, then the lowest loss, then the first."""
+    scored = {i: trial for i, trial in enumerate(trials) if trial.validation_accuracy is not None}
+    return max(scored, key=lambda i: (scored[i].validation_accuracy, -(scored[i].validation_loss or 0)), default=0)
+
+
+class Detector(Protocol):
+    def scores(self, sample: Sample) -> np.ndarray:
+        """(topics,) probabilities."""
+
+    def attention(self, sample: Sample) -> Attention | None: ...
+
+    def parameters(self) -> int: ...
+
+    def flops(self, sample: Sample) -> int: ...
+
+    def to_arrays(self) -> Arrays: ...

@@ -1,0 +1,105 @@
+"""Kernel ridge classification, whose leave-one-out cross-validation comes exactly from a single fit."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from signlab.models.errors import InputError
+from signlab.models.topics.detector import Arrays, Trial, winner
+from signlab.models.topics.floors import scored
+
+SHARPNESSES = (1.0, 2.0)
+WORD_WEIGHTS = (0.15, 0.4)
+RIDGES = (0.03, 0.1, 0.3)
+MOST_VIDEOS = 12_000  # the kernel and its eigenvectors then take about 6 GB
+
+
+def leave_one_out(kernel: np.ndarray, targets: np.ndarray, ridges: Sequence[float]) -> list[np.ndarray]:
+    """For each ridge, (videos, topics): each video's output from the fit to all the others."""
+    values, vectors = np.linalg.eigh(kernel)
+    projected, squares = vectors.T @ targets, vectors**2
+    inverses = [1 / (values + ridge) for ridge in ridges]
+    return [targets - vectors @ (inverse[:, None] * projected) / (squares @ inverse)[:, None] for inverse in inverses]
+
+
+def _temperature(outputs: np.ndarray, labels: np.ndarray) -> float:
+    """The factor that makes held-out outputs the likeliest probabilities."""
+    rows = np.arange(len(labels))
+    fit = minimize_scalar(lambda t: -log_softmax(t * outputs, axis=1)[rows, labels].mean(), bounds=(0.1, 20))
+    return float(fit.x)
+
+
+def _joined(views: Sequence[np.ndarray], centre: np.ndarray) -> np.ndarray:
+    """Rows whose dot product is the mean over the views of their cosine about the centre."""
+    parts = np.split(np.hstack(views) - centre, np.cumsum([view.shape[1] for view in views])[:-1], axis=1)
+    units = [part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-9) for part in parts]
+    return (np.hstack(units) / np.sqrt(len(views))).astype(np.float32)
+
+
+def _kernel(cosines: np.ndarray, shared_words: np.ndarray, sharpness: float, word_weight: float) -> np.ndarray:
+    return np.exp(sharpness * (cosines.astype(float) - 1)) + word_weight * shared_words + 1  # the 1 is an intercept
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRidge:
+    """A video is given by dense views, each (videos, width), and by a sparse row of words, which may be empty."""
+
+    centre: np.ndarray
+    support: np.ndarray  # (videos, all views' widths)
+    support_words: sparse.csr_array  # (videos, words)
+    weights: np.ndarray  # (videos, topics)
+    sharpness: float
+    word_weight: float
+
+    @classmethod
+    def search(
+        cls, views: Sequence[np.ndarray], words: sparse.csr_array, labels: np.ndarray, topics: int
+    ) -> tuple[Self, list[Trial]]:
+        if len(labels) > MOST_VIDEOS:
+            raise InputError(f"`best` compares all pairs of videos, and takes {MOST_VIDEOS:,}, not {len(labels):,}.")
+        centre = np.hstack(views).mean(axis=0)
+        support, targets = _joined(views, centre), np.eye(topics)[labels]
+        cosines, shared = support @ support.T, (words @ words.T).toarray()
+        trials, temperatures = [], []
+        for sharpness, word_weight in itertools.product(SHARPNESSES, WORD_WEIGHTS if words.nnz else [0.0]):
+            outputs = leave_one_out(_kernel(cosines, shared, sharpness, word_weight), targets, RIDGES)
+            for ridge, output in zip(RIDGES, outputs, strict=True):
+                temperatures.append(_temperature(output, labels))
+                settings = {"sharpness": sharpness, "word_weight": word_weight, "ridge": ridge}
+                trials.append(scored(settings, softmax(temperatures[-1] * output, axis=1), labels))
+
+        chosen = winner(trials)
+        sharpness, word_weight, ridge = trials[chosen].settings.values()
+        kernel = _kernel(cosines, shared, sharpness, word_weight) + ridge * np.eye(len(labels))
+        weights = temperatures[chosen] * np.linalg.solve(kernel, targets)
+        return cls(centre, support, words, weights, sharpness, word_weight), trials
+
+    def scores(self, views: Sequence[np.ndarray], words: sparse.csr_array) -> np.ndarray:
+        """(videos, topics) probabilities."""
+        cosines, shared = _joined(views, self.centre) @ self.support.T, (self.support_words @ words.T).toarray().T
+        return softmax(_kernel(cosines, shared, self.sharpness, self.word_weight) @ self.weights, axis=1)
+
+    def size(self) -> int:
+        """The numbers that it holds. A prediction multiplies and adds each once."""
+        return self.support.size + self.support_words.nnz + self.weights.size
+
+    def to_arrays(self) -> Arrays:
+        words = self.support_words
+        dense = {name: np.asarray(value) for name, value in vars(self).items() if name != "support_words"}
+        return dense | {
+            "data": words.data,
+            "indices": words.indices,
+            "indptr": words.indptr,
+            "shape": np.array(words.shape),
+        }
+
+    @classmethod
+    def from_arrays(cls, a: Arrays) -> Self:
+        words = sparse.csr_array((a["data"], a["indices"], a["indptr"]), shape=tuple(a["shape"]))
+        return cls(a["centre"], a["support"], words, a["weights"], float(a["sharpness"]), float(a["word_weight"]))
