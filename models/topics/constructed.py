@@ -23,6 +23,7 @@ class Construction:
     on_topic: float = 0.6  # the share of its signs from the topic's own words; the rest are common to all topics
     common_words: float = 0.2  # their share of the vocabulary
     videos: tuple[int, int, int] = (400, 100, 150)  # train, val, test
+    fps: float = 25.0  # where the corpus states none
     seed: int = 0
 
 
@@ -49,7 +50,7 @@ def construct(corpus: Corpus, plan: Construction) -> Iterator[Clip]:
     split_of_clip = split_signers(corpus, plan.seed)
     # Every clip is moved to the same place and size, so that the joins do not handicap raw coordinates.
     xy = normalised(corpus) * _SHOULDER_WIDTH + _CENTRE
-    fps = float(np.nanmedian(corpus.fps)) if np.isfinite(corpus.fps).any() else np.nan
+    fps = float(np.nanmedian(corpus.fps)) if np.isfinite(corpus.fps).any() else plan.fps
 
     own = round(plan.signs * plan.on_topic)
     for split, count in zip(_SHARES, plan.videos, strict=True):

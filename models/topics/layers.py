@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+EMBEDDING_START = 0.02  # standard deviation
+
 
 def length_mask(lengths: Tensor, steps: int) -> Tensor:
     return torch.arange(steps, device=lengths.device) < lengths[:, None]
@@ -22,7 +24,7 @@ def with_positions(x: Tensor) -> Tensor:
 def piece_embedding(pieces: int, width: int) -> nn.Embedding:
     """Starts small: most pieces are seen a few times only, and would otherwise keep their random start."""
     embedding = nn.Embedding(pieces, width)
-    nn.init.normal_(embedding.weight, std=0.02)
+    nn.init.normal_(embedding.weight, std=EMBEDDING_START)
     return embedding
 
 

@@ -5,7 +5,6 @@ front, so all are taken to point towards it, which is negative depth, as in Medi
 """
 
 import numpy as np
-import torch
 from scipy.ndimage import convolve1d
 
 from signlab.models.errors import InputError
@@ -14,13 +13,14 @@ from signlab.models.topics.geometry import BODY, JOINTS, PARENT, TWIN, bones_of
 LEAST_BODY_CONFIDENCE = 0.3
 FULL_LENGTH = 97  # the percentile of a bone's apparent length at which it is taken to lie in the image plane
 SMOOTHNESS = 0.2  # the weight of squared acceleration beside squared error in the image
-STEPS = 40
+STIFFNESS = 1.0  # and of a bone's squared stretch
+STEPS = 60
 
 
 def lift(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """(frames, 50, 3) from (frames, 50, 2) and (frames, 50). A joint that is never seen stays NaN."""
-    weight = _trusted(np.where(np.isfinite(xy).all(axis=2), confidence, 0))
-    seen = (weight > 0).any(axis=0)
+    weight = _trusted(np.where(np.isfinite(xy).all(axis=2), confidence.clip(0, 1), 0))
+    seen = weight.max(axis=0) > 0
     points = xy[weight > 0]
     xy = _filled((xy - points.mean(axis=0)) / max(np.sqrt(points.var(axis=0).mean()), 1e-8), weight)
 
@@ -29,7 +29,8 @@ def lift(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     lengths = bone_lengths(np.where((weight[:, 1:] > 0) & (weight[:, PARENT] > 0), apparent, np.nan))
     lengths[~(seen[1:] & seen[PARENT])] = np.nan
     depth = -np.sqrt(np.maximum(np.nan_to_num(lengths) ** 2 - apparent**2, 0))
-    joints = _refined(xy, weight, np.concatenate([flat, depth[..., None]], axis=2), lengths)
+    start = _joined(np.dstack([flat, depth]), np.pad(xy[:, 0], ((0, 0), (0, 1))))
+    joints = _refined(start, weight, lengths)
     joints[:, ~seen] = np.nan
     return joints
 
@@ -63,40 +64,36 @@ def _filled(xy: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return xy
 
 
-def _ancestry() -> torch.Tensor:
-    """(49 bones, 50 joints): 1 where the bone lies between the nose and the joint."""
-    paths = torch.zeros(JOINTS - 1, JOINTS)
+def _joined(bones: np.ndarray, nose: np.ndarray) -> np.ndarray:
+    """(frames, 50, 3) from (frames, 49, 3) bones and (frames, 3)."""
+    joints = np.repeat(nose[:, None], JOINTS, axis=1)
     for bone, parent in enumerate(PARENT):
-        paths[:, bone + 1] = paths[:, parent]
-        paths[bone, bone + 1] = 1
-    return paths
+        joints[:, bone + 1] = joints[:, parent] + bones[:, bone]
+    return joints
 
 
-@torch.enable_grad()
-def _refined(xy: np.ndarray, weight: np.ndarray, bones: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Move the nose and turn the bones to fit the image smoothly. A bone whose length is NaN may stretch."""
+def _refined(start: np.ndarray, weight: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Descend on the weighted error in the image, acceleration, and the bones' stretch, all squared.
 
-    def tensor(array: np.ndarray) -> torch.Tensor:
-        return torch.tensor(np.ascontiguousarray(array.T), dtype=torch.float32).transpose(-1, -2).contiguous()
+    Then give each bone exactly its length. One whose length is NaN is free.
+    """
+    x = np.ascontiguousarray(start.transpose(2, 0, 1), np.float32)  # (3, frames, 50)
+    target, weight, lengths = x[:2].copy(), weight.astype(np.float32), lengths.astype(np.float32)
+    to_bones = np.eye(JOINTS, dtype=np.float32)[:, 1:] - np.eye(JOINTS, dtype=np.float32)[:, PARENT]
 
-    target, weights, ancestry = tensor(xy), tensor(weight), _ancestry()  # (2, frames, 50), (frames, 50)
-    rigid = lengths > 1e-6
-    scale, is_rigid = torch.tensor(np.where(rigid, lengths, 1), dtype=torch.float32), torch.from_numpy(rigid)
-    directions = (tensor(bones) / scale).requires_grad_()  # (3, frames, 49)
-    nose = target[..., :1].clone().requires_grad_()
+    def bones_and_excess() -> tuple[np.ndarray, np.ndarray]:
+        bones = x @ to_bones
+        return bones, bones * np.nan_to_num(1 - lengths / np.sqrt(np.square(bones).sum(axis=0) + 1e-12))
 
-    def joints() -> torch.Tensor:
-        stretch = torch.where(is_rigid, scale * (directions.square().sum(0) + 1e-12).rsqrt(), 1)
-        return torch.nn.functional.pad(nose, (0, 0, 0, 0, 0, 1)) + (directions * stretch) @ ancestry
-
-    optimiser = torch.optim.Adam([directions, nose], eps=1e-3, fused=True)
-    for step in range(STEPS):
-        optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / STEPS)
-        optimiser.zero_grad()
-        fitted = joints()
-        loss = (weights * (fitted[:2] - target).square()).sum()
-        if len(xy) > 2:
-            loss = loss + SMOOTHNESS * fitted.diff(n=2, dim=1).square().sum()
-        loss.backward()
-        optimiser.step()
-    return joints().detach().permute(1, 2, 0).numpy()
+    # One over the greatest curvature that the three terms can have, so that no step overshoots.
+    rate = np.float32(1 / (1 + 16 * SMOOTHNESS + STIFFNESS * np.linalg.norm(to_bones, 2) ** 2))
+    for _ in range(STEPS):
+        gradient = STIFFNESS * bones_and_excess()[1] @ to_bones.T
+        gradient[:2] += weight * (x[:2] - target)
+        acceleration = SMOOTHNESS * np.diff(x, 2, axis=1)
+        gradient[:, :-2] += acceleration
+        gradient[:, 1:-1] -= 2 * acceleration
+        gradient[:, 2:] += acceleration
+        x -= rate * gradient
+    bones, excess = bones_and_excess()
+    return _joined((bones - excess).transpose(1, 2, 0), x[..., 0].T)

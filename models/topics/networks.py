@@ -160,7 +160,7 @@ class Perceiver(Network):
         super().__init__()
         self.positions, self.blocks = s.positions, s.blocks
         self.embed, inputs = _input_layer(shape, s.embedding)
-        self.scale = math.sqrt(inputs) if shape.text else 1.0  # or the positions drown the young embedding
+        self.scale = 2 / layers.EMBEDDING_START if shape.text else 1.0  # or the positions drown the pieces
         self.latents = nn.Parameter(0.02 * torch.randn(1, s.latents, s.width))
         self.encoder = CrossAttentionLayer(s.width, inputs, s)
         self.layers = nn.ModuleList(

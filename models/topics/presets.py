@@ -14,7 +14,7 @@ _CPU = {
     "cross_heads": 4,
     "feed_forward": 64,
     "convolution": 64,
-    "latents": 8,
+    "latents": 4,
     "attention_width": 64,
     "weight_decay": 0.1,
     "warmup": 30,
@@ -37,7 +37,7 @@ _SMALL_FRAMES = {"crop": 512, "batch_steps": 8000, "step_dropout": 0.0, "epochs"
 
 _RATES: dict[str, Mapping[str, Sequence[float]]] = {
     "paper": {"lstm": [1e-2, 1e-3, 1e-4], "transformer": [1e-3, 1e-4, 1e-5], "perceiver": [1e-3, 1e-4, 1e-5]},
-    "cpu": {"lstm": [1e-2, 3e-3], "transformer": [1e-2, 3e-3], "perceiver": [3e-3, 1e-3]},
+    "cpu": {"lstm": [1e-2, 5e-3], "transformer": [6e-3, 3e-3], "perceiver": [6e-3, 3e-3]},
     "smoke": {"lstm": [2e-2, 5e-3], "transformer": [2e-2, 5e-3], "perceiver": [2e-2, 5e-3]},
 }
 
@@ -100,19 +100,21 @@ _AUTHORS_EXCEPTIONS: dict[tuple[str, str], Mapping[str, Any]] = {
     ("transformer", "text"): {"plateau_factor": 0.7, "warmup": 5},
     ("perceiver", "text"): {"plateau_factor": 0.7, "warmup": 50},
 }
-_NEAREST_TO = {"cartesian": "cartesian-mp", "angular": "angular-mp", "donor": "i3d"}
+_NEAREST_TO = {"cartesian": "cartesian-mp", "angular": "angular-mp"}
 
 
 def preset_settings(preset: str, architecture: str, features: str) -> dict[str, Any]:
     """The preset's differences from `Settings`."""
     if preset == "authors":
-        features = _NEAREST_TO.get(features, features)
+        features = _NEAREST_TO.get(features, features if features in _AUTHORS[architecture] else "i3d")
         names = [*_AUTHORS_COLUMNS[architecture].split(), "learning_rate", "weight_decay", "updates"]
         chosen = dict(zip(names, _AUTHORS[architecture][features], strict=True))
         return {**chosen, **_AUTHORS_EXCEPTIONS.get((architecture, features), {})}
     settings = {**_SHARED[preset], **_BY_ARCHITECTURE.get((preset, architecture), {})}
     if preset != "paper":
         settings |= _SMALL_TEXT if features == "text" else _SMALL_FRAMES
+    if (preset, architecture, features) == ("cpu", "perceiver", "text"):
+        settings["crop"] = 96  # on longer stretches it soon learns the training transcripts by heart
     return settings | ({"epochs": _SMOKE["epochs"]} if preset == "smoke" else {})
 
 

@@ -23,6 +23,7 @@ class SentenceEncoder:
 
     def __init__(self, name: str, cache: Path | None = None, device: str = "cpu") -> None:
         self.name, self.cache, self.device = name, cache, device
+        self.known: dict[str, np.ndarray] = {}  # transcripts that were embedded elsewhere
         self.prefix = "query: " if Path(name).name.startswith(("e5-", "multilingual-e5-")) else ""  # E5 asks for it
 
     @cached_property
@@ -57,6 +58,8 @@ class SentenceEncoder:
 
     def embed(self, transcript: str) -> np.ndarray:
         """(passages, width), each of unit length. Transcripts are encoded alone, so none depends on another."""
+        if transcript in self.known:
+            return self.known[transcript]
         if self.cache is None:
             return self._encode(transcript)
         key = hashlib.sha256(f"{self.name}\0{PASSAGE}\0{transcript}".encode()).hexdigest()

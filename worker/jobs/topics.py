@@ -1,0 +1,7 @@
+"""A topic study's jobs, in the order in which they run."""
+
+from signlab.worker.topics.answering import answer
+from signlab.worker.topics.fitting import fit, run, trial
+from signlab.worker.topics.preparing import embed, extract, gather, plan, track
+
+__all__ = ["plan", "track", "extract", "gather", "embed", "trial", "run", "fit", "answer"]

@@ -1,0 +1,161 @@
+"""The jobs that train. A trial never reads the test videos; a finished detector reads them once."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+
+from signlab.models.clips import best_device
+from signlab.models.errors import DivergedError
+from signlab.models.topics.best import Best
+from signlab.models.topics.detector import Detector, Trial, winner
+from signlab.models.topics.floors import Majority, Tfidf, scored
+from signlab.models.topics.neural import NeuralDetector
+from signlab.models.topics.pieces import Pieces, fit_pieces
+from signlab.models.topics.sentences import SentenceEncoder
+from signlab.models.topics.settings import Settings
+from signlab.models.topics.training import Epoch, best_epoch, train
+from signlab.worker.job import RunningJob
+from signlab.worker.topics import storage
+from signlab.worker.topics.dataset import Dataset
+
+_SEARCH_SEED = 0
+
+
+def trial(job: RunningJob) -> dict[str, Any]:
+    """One point of a network's search. A rate that diverges is an outcome of the search, not a failure."""
+    try:
+        return _trained(job, storage.load_dataset(job), Settings(**job.params["settings"]), _SEARCH_SEED)
+    except DivergedError as error:
+        job.log(str(error))
+        return {"validation": {"validation_accuracy": None, "validation_loss": None}}
+
+
+def run(job: RunningJob) -> dict[str, Any]:
+    """One run at the winning point. The run with the search's seed is the winning trial itself."""
+    results = [job.result_of(entry["job"]) for entry in job.params["trials"]]
+    trials = [Trial(entry["point"], **r["validation"]) for entry, r in zip(job.params["trials"], results, strict=True)]
+    chosen, dataset = results[winner(trials)], storage.load_dataset(job)
+    if "detector" not in chosen:
+        raise DivergedError("Training diverged at every point of the search. Try a lower `learning_rate`.")
+    if job.params["seed"] != _SEARCH_SEED:
+        chosen = _trained(job, dataset, Settings(**chosen["settings"]), job.params["seed"])
+    detector = storage.load_detector(job, job.params["architecture"], chosen["detector"])
+    accuracy = chosen["validation"]["validation_accuracy"]
+    return _tested(job, dataset, detector, chosen["detector"], trials, accuracy, chosen["settings"])
+
+
+def fit(job: RunningJob) -> dict[str, Any]:
+    """A detector without randomness, whose whole search takes one job."""
+    dataset = storage.load_dataset(job)
+    training, validation, topics = dataset.split("train"), dataset.split("val"), len(dataset.topics)
+    labels, validation_labels = dataset.labels_of(training), dataset.labels_of(validation)
+    detector: Detector
+    match job.params["architecture"]:
+        case "majority":
+            detector = Majority.fit(labels, topics)
+            trials = [scored({}, np.tile(detector.shares, (len(validation), 1)), validation_labels)]
+        case "tfidf":
+            detector, trials = Tfidf.search(
+                dataset.texts(training), labels, dataset.texts(validation), validation_labels
+            )
+        case _:
+            both = dataset.split("train", "val")
+            encoders = _encoders(job, dataset)
+            detector, trials = Best.search(map(dataset.sample, both), dataset.labels_of(both), topics, encoders)
+    chosen, file = trials[winner(trials)], storage.save_arrays(job, detector.to_arrays())
+    return _tested(job, dataset, detector, file, trials, chosen.validation_accuracy, chosen.settings)
+
+
+def _encoders(job: RunningJob, dataset: Dataset) -> list[SentenceEncoder]:
+    """With the embeddings that other jobs made, perhaps on other machines."""
+    encoders: dict[str, SentenceEncoder] = {}
+    for part in map(job.result_of, job.params["embeddings"]):
+        encoder = encoders.setdefault(part["encoder"], storage.encoder(job, part["encoder"]))
+        vectors = storage.load_arrays(job, part["file"])
+        encoder.known.update(zip(dataset.texts(np.array(list(vectors), int)), vectors.values(), strict=True))
+    return list(encoders.values())
+
+
+def _trained(job: RunningJob, dataset: Dataset, settings: Settings, seed: int) -> dict[str, Any]:
+    architecture, files, pieces = job.params["architecture"], job.store.files, None
+    if dataset.transcripts:
+        pieces = Pieces(fit_pieces(dataset.texts(dataset.split("train")), settings.vocabulary))
+    shape, videos = dataset.shape(pieces), (dataset.videos("train", pieces), dataset.videos("val", pieces))
+
+    with files.scratch(".checkpoint") as checkpoint:
+
+        def record(epoch: Epoch) -> None:
+            metrics = {name: value for name, value in asdict(epoch).items() if name not in ("number", "updates")}
+            share = max(epoch.number / settings.epochs, epoch.updates / settings.updates if settings.updates else 0)
+            job.advance(share, epoch.number, metrics, files.put(checkpoint))
+
+        if job.checkpoint:
+            with suppress(FileNotFoundError):  # then it starts again
+                shutil.copyfile(files.local(job.checkpoint), checkpoint)
+                job.log("Resumed from the last finished epoch.")
+        torch.set_flush_denormal(True)  # an LSTM's fading gradients otherwise slow the CPU severalfold
+        try:
+            network, history = train(
+                architecture, shape, settings, *videos, seed, str(best_device()), checkpoint, record
+            )
+        finally:
+            torch.set_flush_denormal(False)
+
+    best = best_epoch(history)
+    validation = {"validation_accuracy": best.validation_accuracy, "validation_loss": best.validation_loss}
+    return {
+        "detector": storage.save_arrays(
+            job, NeuralDetector(architecture, shape, settings, network, pieces).to_arrays()
+        ),
+        "settings": asdict(settings),
+        "validation": validation | {"epochs": best.number},
+    }
+
+
+def _tested(
+    job: RunningJob,
+    dataset: Dataset,
+    detector: Detector,
+    file: str,
+    trials: list[Trial],
+    validation_accuracy: float | None,
+    settings: dict[str, Any],
+) -> dict[str, Any]:
+    """Score each test video alone and whole, exactly as a new one would be."""
+    videos: list[dict[str, Any]] = []
+    for video in dataset.split("test"):
+        sample = dataset.sample(video)
+        attention = detector.attention(sample)
+        videos.append(
+            {
+                "id": dataset.ids[video],
+                "label": dataset.labels[video],
+                "scores": detector.scores(sample).tolist(),
+                "attention": asdict(attention) if attention else None,
+            }
+        )
+    typical = dataset.typical()
+    steps = None if isinstance(typical, str) else len(typical)
+    if isinstance(detector, NeuralDetector) and detector.pieces is not None:
+        steps = len(detector.pieces.encode(str(typical)))
+    return {
+        "architecture": job.params["architecture"],
+        "detector": file,
+        "recipe": dataset.recipe,
+        "topics": dataset.topics,
+        "videos": storage.save_json(job, videos),
+        "run": {
+            "seed": job.params.get("seed", 0),
+            "predictions": [int(np.argmax(video["scores"])) for video in videos],
+            "validation_accuracy": validation_accuracy,
+            "parameters": detector.parameters(),
+            "flops": detector.flops(typical),
+            "steps": steps,
+            "search": list(map(asdict, trials)),
+            "settings": settings,
+        },
+    }

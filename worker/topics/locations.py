@@ -1,0 +1,102 @@
+"""From a cell of the table to the files that it names."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from signlab.models.errors import InputError, listing
+from signlab.models.keys import key_of
+from signlab.models.tables import Row
+from signlab.worker.tracking import VIDEO_SUFFIXES
+
+Format = Literal["video", "openpose", "corpus", "npy", "hdf5"]
+_FORMATS: dict[str, Format] = {".zip": "openpose", ".npz": "corpus", ".npy": "npy", ".h5": "hdf5", ".hdf5": "hdf5"}
+
+
+@dataclass(frozen=True)
+class Location:
+    """One video on disk."""
+
+    paths: tuple[str, ...]  # its parts in order, such as a file for each sentence
+    format: Format
+    stamp: str = ""  # changes with the files, so that work on their old content is not reused
+    dataset: str = ""  # within an HDF5 file; empty = its only one
+    start: int = 0
+    end: int | None = None  # the first frame left out
+
+
+def format_of(path: Path) -> Format:
+    if path.is_dir():
+        return "openpose"
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return "video"
+    if path.suffix.lower() in _FORMATS:
+        return _FORMATS[path.suffix.lower()]
+    raise InputError(
+        f"'{path.name}' is none of: a video, a folder or zip of OpenPose JSON, a corpus .npz, a .npy or an HDF5 file."
+    )
+
+
+def natural(name: str) -> list[str | int]:
+    """A sort key under which sentence 2 comes before sentence 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
+
+
+class Locator:
+    def __init__(self, folder: Path | None, roots: Sequence[Path] | None = None) -> None:
+        """Paths start from `folder`; an uploaded table has none. With `roots`, only files below them are read."""
+        self.folder, self.roots = folder, roots
+        self.missing: list[str] = []
+        self._listings: dict[Path, list[str]] = {}
+
+    def allows(self, path: Path) -> bool:
+        return self.roots is None or any(path.resolve().is_relative_to(root.resolve()) for root in self.roots)
+
+    def locate(self, row: Row, cell: str) -> Location:
+        """A `*` in the last part of the path joins all that match it."""
+        path = Path(cell.replace("\\", "/").replace("\0", ""))
+        if self.folder is None and not path.is_absolute():
+            raise row.error(f"an uploaded table has no folder in which to find '{cell}'. Name a table on the server.")
+        path = (self.folder or Path()) / path
+        paths = self._matches(path) if "*" in path.name and self.allows(path.parent) else [path]
+        if not all(map(self.allows, paths)):
+            raise row.error(f"'{cell}' lies outside the folders of SIGNLAB_IMPORT_ROOTS.")
+        if not paths or not all(map(os.path.exists, paths)):  # unlike Path.exists, false for a name too long
+            self.missing.append(f"{cell[:200]} (line {row.line})")
+            return Location((cell,), "npy")
+        try:
+            formats = {format_of(part) for part in paths}
+        except InputError as error:
+            raise row.error(str(error)) from None
+        if len(formats) > 1:
+            raise row.error(f"'{cell}' matches files of different kinds. Add their extension to the pattern.")
+
+        start = row.integer("start_frame") if row.get("start_frame") else 0
+        end = row.integer("end_frame") if row.get("end_frame") else None
+        if start < 0 or (end is not None and end <= start):
+            raise row.error(f"the frames {start} to {end} hold nothing. They count from 0, and the end is left out.")
+        kind = formats.pop()
+        names = tuple(str(part.resolve()) for part in paths)
+        return Location(names, kind, _stamp(paths), row["video_id"] if kind == "hdf5" else "", start, end)
+
+    def require_all_found(self) -> None:
+        if missing := list(dict.fromkeys(self.missing)):
+            raise InputError(
+                f"{len(missing):,} of the table's paths lead to nothing: {listing(missing, 5)}. "
+                "Paths start from the table's folder. Every video is scored, so mend or remove these rows."
+            )
+
+    def _matches(self, pattern: Path) -> list[Path]:
+        folder = pattern.parent
+        if folder not in self._listings:
+            self._listings[folder] = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
+        match = re.compile(".*".join(map(re.escape, pattern.name.split("*")))).fullmatch
+        return [folder / name for name in sorted(filter(match, self._listings[folder]), key=natural)]
+
+
+def _stamp(paths: Sequence[Path]) -> str:
+    files = [file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
+    return key_of([(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files])

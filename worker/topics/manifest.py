@@ -1,0 +1,161 @@
+"""The table of a topic study: each video's id, split and topic, and its transcript or where its features are."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from signlab.models.errors import InputError, listing
+from signlab.models.tables import Row, column_key, read_table
+from signlab.models.topics.spec import TopicSpec
+from signlab.worker.topics.locations import Location, Locator
+
+SPLITS = ("train", "val", "test")
+_SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "dev": "val", "testing": "test"}
+_ALIASES = {
+    "video_id": ("id", "video_name"),
+    "topic": ("category", "category_name", "category_id", "label"),
+    "transcript": ("text",),
+    "signer": ("signers", "signer_id"),
+}
+_HOW2SIGN_RECORDING = re.compile(r"(.{11})(_\d+)*-\d+-rgb_\w+")
+_HELD_OUT = 0.15  # of the training videos, where the table has no validation split
+_MOST_TOPICS = 1000
+
+
+@dataclass(frozen=True)
+class Video:
+    id: str
+    split: str
+    topic: str
+    signers: frozenset[str]
+    inputs: dict[str, str | Location]  # by the name of the features
+
+    @property
+    def original(self) -> str:
+        """What several signers' recordings of one video have in common."""
+        return match[1] if (match := _HOW2SIGN_RECORDING.fullmatch(self.id)) else self.id
+
+
+@dataclass(frozen=True)
+class Manifest:
+    videos: list[Video]
+    notes: list[str]  # what a reader of the results should know
+
+    @property
+    def topics(self) -> list[str]:
+        return sorted({video.topic for video in self.videos}, key=lambda name: (name.isdecimal() and int(name), name))
+
+
+def read_manifest(path: Path, spec: TopicSpec, locator: Locator, name: str = "") -> Manifest:
+    """From one table, or from the authors' folder, which has a table and an HDF5 file named after each split."""
+    tables = _split_tables(path) if path.is_dir() else {"": path}
+    rows: list[tuple[Row, Video]] = []
+    for split, file in tables.items():
+        if not file.is_file() or (split and not locator.allows(file)):
+            raise InputError(f"There is no table {file} that signlab may read.")
+        required = ["video_id", "topic"] if split else ["video_id", "split", "topic"]
+        table = read_table(file.read_bytes(), required, file.name if split else name or file.name, _ALIASES)
+        beside = f"{split}.h5" if split and (path / f"{split}.h5").is_file() else ""
+        readers = {f: _input_reader(f, spec, table.columns, locator, beside) for f in spec.features}
+        for row in table.rows:
+            signers = frozenset(filter(None, map(str.strip, row.get("signer").split(";"))))
+            inputs = {features: read(row) for features, read in readers.items()}
+            rows.append((row, Video(row["video_id"], split or _split(row), row["topic"], signers, inputs)))
+    locator.require_all_found()
+    _check_recordings(rows)
+
+    videos, notes = _one_spelling([video for _, video in rows]), []
+    if all(video.split != "val" for video in videos):
+        videos = _with_validation(videos)
+        notes.append(f"The table has no validation split, so {_HELD_OUT:.0%} of the training videos serve as one.")
+    _check_splits(videos)
+    return Manifest(videos, notes + _overlaps(videos))
+
+
+def _split_tables(folder: Path) -> dict[str, Path]:
+    found = {s: file for s in SPLITS for end in (".csv", ".tsv") if (file := folder / f"{s}{end}").is_file()}
+    if not found:
+        raise InputError(f"{folder} is a folder without train.tsv, val.tsv and test.tsv. Name the table itself.")
+    return found
+
+
+def _input_reader(
+    features: str, spec: TopicSpec, columns: Sequence[str], locator: Locator, default: str
+) -> Callable[[Row], str | Location]:
+    names = list(dict.fromkeys(map(column_key, spec.column_names(features))))
+    column = next((name for name in names if name in columns), "")
+    if not column and (features == "text" or not default):
+        wanted = " or ".join(f"'{name}'" for name in names)
+        raise InputError(f"The features '{features}' need a column {wanted}. The table has {listing(columns)}.")
+    if features == "text":
+        return lambda row: " ".join(row[column].split())
+    return lambda row: locator.locate(row, row[column] if column else default)
+
+
+def _split(row: Row) -> str:
+    name = row["split"].casefold()
+    if (split := _SPLIT_NAMES.get(name, name)) not in SPLITS:
+        raise row.error(f"'split' is '{row['split'][:40]}'. It must be train, val or test.")
+    return split
+
+
+def _check_recordings(rows: list[tuple[Row, Video]]) -> None:
+    first: dict[str, tuple[Row, Video]] = {}
+    same_id: dict[str, list[Video]] = defaultdict(list)
+    for row, video in rows:
+        other_row, other = first.setdefault(video.original, (row, video))
+        place = f"line {other_row.line} of {other_row.source}"
+        if other.split != video.split:
+            raise row.error(
+                f"the video '{video.original}' is in {video.split}, and in {other.split} on {place}. "
+                "Keep all recordings of a video in one split."
+            )
+        if other.topic.casefold() != video.topic.casefold():
+            raise row.error(f"the video '{video.original}' has another topic on {place}. Give it one.")
+        if video in same_id[video.id]:
+            raise row.error(f"the video '{video.id}' is listed again, after {place}. Remove one of the rows.")
+        same_id[video.id].append(video)
+
+
+def _one_spelling(videos: list[Video]) -> list[Video]:
+    """Topics that differ only in letter case are one, under their commonest spelling."""
+    spelling = {topic.casefold(): topic for topic, _ in reversed(Counter(v.topic for v in videos).most_common())}
+    return [replace(video, topic=spelling[video.topic.casefold()]) for video in videos]
+
+
+def _with_validation(videos: list[Video]) -> list[Video]:
+    by_topic: dict[str, set[str]] = defaultdict(set)
+    for video in videos:
+        if video.split == "train":
+            by_topic[video.topic].add(video.original)
+    rng, held_out = np.random.default_rng(0), set()
+    for _, ids in sorted(by_topic.items()):
+        held_out |= set(rng.permutation(sorted(ids))[: min(len(ids) - 1, int(np.ceil(_HELD_OUT * len(ids))))])
+    return [replace(video, split="val") if video.original in held_out else video for video in videos]
+
+
+def _check_splits(videos: list[Video]) -> None:
+    for split in SPLITS:
+        if all(video.split != split for video in videos):
+            raise InputError(f"The table has no video in the split '{split}'. It needs train, val and test.")
+    trained = {video.topic for video in videos if video.split == "train"}
+    if unseen := sorted({video.topic for video in videos} - trained):
+        raise InputError(f"No training video has the topic {listing(unseen)}. Add some, or correct its spelling.")
+    if not 2 <= len(trained) <= _MOST_TOPICS:
+        raise InputError(f"A study needs 2 to {_MOST_TOPICS:,} topics, and the column 'topic' has {len(trained):,}.")
+
+
+def _overlaps(videos: list[Video]) -> list[str]:
+    test, rest = [v for v in videos if v.split == "test"], [v for v in videos if v.split != "test"]
+    notes = []
+    if signers := frozenset().union(*(video.signers for video in test)):
+        shared = signers & frozenset().union(*(video.signers for video in rest))
+        notes.append(f"{len(shared) or 'None'} of the {len(signers)} test signers also appear in train or validation.")
+    seen = {given for video in rest for given in video.inputs.values()}
+    if copies := [video.id for video in test if not seen.isdisjoint(video.inputs.values())]:
+        notes.append(f"These test videos repeat a transcript or file from train or validation: {listing(copies)}.")
+    return notes
