@@ -31,6 +31,11 @@ def winner(trials: list[Trial]) -> int:
     return max(scored, key=lambda i: (scored[i].validation_accuracy, -(scored[i].validation_loss or 0)), default=0)
 
 
+def ranked(topics: list[str], scores: np.ndarray) -> list[dict[str, Any]]:
+    """Each topic with its score, likeliest first."""
+    return [{"topic": topics[i], "score": float(scores[i])} for i in np.argsort(-scores, kind="stable")]
+
+
 class Detector(Protocol):
     def scores(self, sample: Sample) -> np.ndarray:
         """(topics,) probabilities."""

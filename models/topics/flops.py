@@ -20,7 +20,7 @@ def counted(run: Callable[[], object]) -> int:
 
     The counter cannot see into the fused kernels for LSTMs and attention, so they are switched off.
     """
-    with warnings.catch_warnings(action="ignore"), torch.no_grad(), torch.backends.mkldnn.flags(enabled=False):
+    with warnings.catch_warnings(action="ignore"), torch.backends.mkldnn.flags(enabled=False):
         with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
             run()
         return counter.get_total_flops()

@@ -16,8 +16,9 @@ from signlab.models.topics.settings import NETWORKS
 _HOW2SIGN_NOTE = "In How2Sign's official split, five of the six test signers also appear in train."
 _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about real continuous signing."
 _BEST_NOTE = (
-    "`best` is chosen by leave-one-out cross-validation on train and validation together, and fitted on both; "
-    "its validation accuracy is that of the cross-validation. On transcripts it uses pretrained encoders."
+    "The architecture 'best' is chosen by leave-one-out cross-validation on train and validation together, and "
+    "fitted on both; its validation accuracy is that of the cross-validation. "
+    "On transcripts it uses pretrained encoders."
 )
 
 
@@ -100,6 +101,7 @@ class TopicReport:
     constructed: bool
     kind: str = "topics"
     error: str | None = None
+    answer: str = "No detector has finished."
     topics: list[str] = field(default_factory=list)
     videos: dict[str, int] = field(default_factory=dict)
     majority: float | None = None  # the test accuracy of always naming the commonest training topic
@@ -144,14 +146,31 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
         *[_BEST_NOTE] * any(run.architecture == "best" for run in runs),
     ]
     published = PUBLISHED if how2sign else []
+    results = [_result(group, data, floors, published) for group in groups.values()]
+    majority = 100 * float(np.mean(labels == data.commonest))
     return {
+        "answer": _answer(results, data, majority) if results else TopicReport.answer,
         "topics": data.topics,
         "videos": data.videos,
-        "majority": 100 * float(np.mean(labels == data.commonest)),
+        "majority": majority,
         "notes": notes,
-        "results": [_result(group, data, floors, published) for group in groups.values()],
+        "results": results,
         "published": published,
     }
+
+
+def leader(results: Sequence[Result]) -> Result:
+    """Picked on validation, because the best of several test figures flatters."""
+    return max(results, key=lambda result: result.validation_accuracy)
+
+
+def _answer(results: list[Result], data: Data, majority: float) -> str:
+    top, videos = leader(results), f"{data.videos['test']} {'constructed ' * data.constructed}test videos"
+    return (
+        f"The strongest detector on validation, {top.architecture} on {top.features}, names the topic of "
+        f"{top.accuracy:.1f}% of {videos} (95% interval {top.low:.1f} to {top.high:.1f}). "
+        f"Always naming the commonest topic gives {majority:.1f}%."
+    )
 
 
 def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], published: list[Published]) -> Result:
@@ -192,4 +211,5 @@ def _gain(correct: np.ndarray, random: bool, floor: str, floor_correct: np.ndarr
     """What has no randomness would repeat itself exactly, so its one run stands for two."""
     arm, baseline = correct if random else np.tile(correct, (2, 1)), np.tile(100.0 * floor_correct, (2, 1))
     found = statistics.compare(arm, baseline, np.arange(correct.shape[1]))
-    return Gain(floor, found.gain, found.low, found.high, found.p, found.verdict.replace("donors", "runs"))
+    low, high = (None if end is None else min(max(end, -100.0), 100.0) for end in (found.low, found.high))
+    return Gain(floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs"))

@@ -103,3 +103,7 @@ def test_measured_flops_equal_those_worked_out_by_hand():
     transformer = convolutions + 3 * 6 * d * d + 2 * 3 * 3 * d + pooling_and_head(3, d)
     assert flops(build("lstm", shape, one_layer), shape, steps) == 2 * lstm
     assert flops(build("transformer", shape, one_layer), shape, steps) == 2 * transformer
+    cross = 2 * 3 * d * d + 2 * steps * inputs * d + 2 * 3 * steps * d + 2 * 3 * d * d
+    decoder = 2 * topics * d + 2 * 3 * d * d + 2 * 3 * d + 3 * topics * topics
+    perceiver = cross + 3 * 6 * d * d + 2 * 3 * 3 * d + decoder
+    assert flops(build("perceiver", shape, one_layer), shape, steps) == 2 * perceiver

@@ -1,22 +1,23 @@
 """From one video's files to the standardised features that a detector reads."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from signlab.models.corpus import Clip
+from signlab.models.corpus import Clip, Corpus
 from signlab.models.donor import Donor
 from signlab.models.errors import InputError, listing
-from signlab.models.npz import read_npz
+from signlab.models.npz import read_npz, write_npz
 from signlab.models.topics import geometry, poses
 from signlab.models.topics.poses import Poses
 from signlab.models.topics.sliding import donor_features
 from signlab.worker.topics.locations import Location
 from signlab.worker.topics.openpose import read_openpose
-from signlab.worker.tracking import Tracker
+from signlab.worker.tracking import open_tracker
 
 MOST_FRAMES = 216_000  # two hours at 30 frames a second
 MOST_NUMBERS = 2**28  # in one video's features
@@ -31,14 +32,16 @@ class Sliding:
     stride: float
 
 
-def tracked(location: Location, tracker: Tracker) -> list[Clip]:
-    """The skeletons in each part of a video."""
-    tracks = [tracker.track(Path(path), max_frames=MOST_FRAMES) for path in location.paths]
-    return [Clip(str(i), "video", t.xy, aspect=t.aspect, fps=t.fps, z=t.z) for i, t in enumerate(tracks)]
+def track_to(file: Path, location: Location) -> None:
+    """Write the skeletons in a video as a corpus file, with a clip for each of its parts."""
+    with closing(open_tracker()) as tracker:
+        tracks = [tracker.track(Path(path), max_frames=MOST_FRAMES) for path in location.paths]
+    clips = [Clip(str(i), "video", t.xy, aspect=t.aspect, fps=t.fps, z=t.z) for i, t in enumerate(tracks)]
+    write_npz(Corpus.from_clips(clips), file)
 
 
 def features_of(location: Location, kind: str, sliding: Sliding | None = None) -> np.ndarray:
-    """(steps, width) float16. A video is `tracked` first, and comes here as a corpus file."""
+    """(steps, width) float16. A video is tracked first, and comes here as a corpus file."""
     if location.format in ("npy", "hdf5"):
         return _from_array(_array(location), kind)
     if kind == "precomputed":

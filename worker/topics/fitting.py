@@ -11,7 +11,7 @@ import torch
 from signlab.models.clips import best_device
 from signlab.models.errors import DivergedError
 from signlab.models.topics.best import Best
-from signlab.models.topics.detector import Detector, Trial, winner
+from signlab.models.topics.detector import Detector, Trial, ranked, winner
 from signlab.models.topics.floors import Majority, Tfidf, scored
 from signlab.models.topics.neural import NeuralDetector
 from signlab.models.topics.pieces import Pieces, fit_pieces
@@ -134,7 +134,7 @@ def _tested(
             {
                 "id": dataset.ids[video],
                 "label": dataset.labels[video],
-                "scores": detector.scores(sample).tolist(),
+                "topics": ranked(dataset.topics, detector.scores(sample)),
                 "attention": asdict(attention) if attention else None,
             }
         )
@@ -150,7 +150,7 @@ def _tested(
         "videos": storage.save_json(job, videos),
         "run": {
             "seed": job.params.get("seed", 0),
-            "predictions": [int(np.argmax(video["scores"])) for video in videos],
+            "predictions": [dataset.topics.index(video["topics"][0]["topic"]) for video in videos],
             "validation_accuracy": validation_accuracy,
             "parameters": detector.parameters(),
             "flops": detector.flops(typical),

@@ -35,9 +35,7 @@ def format_of(path: Path) -> Format:
         return "video"
     if path.suffix.lower() in _FORMATS:
         return _FORMATS[path.suffix.lower()]
-    raise InputError(
-        f"'{path.name}' is none of: a video, a folder or zip of OpenPose JSON, a corpus .npz, a .npy or an HDF5 file."
-    )
+    raise InputError("It is none of: a video, a folder or zip of OpenPose JSON, a corpus .npz, a .npy or an HDF5 file.")
 
 
 def natural(name: str) -> list[str | int]:
@@ -70,7 +68,7 @@ class Locator:
         try:
             formats = {format_of(part) for part in paths}
         except InputError as error:
-            raise row.error(str(error)) from None
+            raise row.error(f"'{cell}' cannot be read. {error}") from None
         if len(formats) > 1:
             raise row.error(f"'{cell}' matches files of different kinds. Add their extension to the pattern.")
 

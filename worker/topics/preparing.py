@@ -1,24 +1,20 @@
 """The jobs that come before training: read the table, track videos, make features, embed transcripts."""
 
 from collections import Counter
-from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from signlab.app.store import queue
-from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError, listing
-from signlab.models.npz import to_arrays
 from signlab.models.topics.spec import TopicSpec
 from signlab.worker.job import RunningJob
 from signlab.worker.jobs.donor import load_donor
 from signlab.worker.topics import storage
-from signlab.worker.topics.features import Sliding, features_of, tracked
+from signlab.worker.topics.features import Sliding, features_of, track_to
 from signlab.worker.topics.locations import Location, Locator
 from signlab.worker.topics.manifest import read_manifest
 from signlab.worker.topics.planning import Planner
-from signlab.worker.tracking import open_tracker
 
 
 def plan(job: RunningJob) -> dict[str, Any]:
@@ -29,7 +25,7 @@ def plan(job: RunningJob) -> dict[str, Any]:
     else:
         path = Path(spec.data)
         folder = path if path.is_dir() else path.parent
-    locator = Locator(folder, None if roots is None else list(map(Path, roots)))
+    locator = Locator(folder, list(map(Path, roots)))
     manifest = read_manifest(path, spec, locator, "The table" if upload else "")
     planner = Planner(spec, manifest, lambda document: storage.save_json(job, document))
     runs = planner.runs()
@@ -39,16 +35,9 @@ def plan(job: RunningJob) -> dict[str, Any]:
 
 
 def track(job: RunningJob) -> dict[str, Any]:
-    return {"file": track_into_store(job, Location(**job.params["location"]))}
-
-
-def track_into_store(job: RunningJob, location: Location) -> str:
-    with closing(open_tracker()) as tracker:
-        return storage.save_arrays(job, to_arrays(Corpus.from_clips(tracked(location, tracker))))
-
-
-def as_tracked(job: RunningJob, location: Location, file: str) -> Location:
-    return replace(location, paths=(str(job.store.files.local(file)),), format="corpus")
+    with job.store.files.scratch(".npz") as path:
+        track_to(path, Location(**job.params["location"]))
+        return {"file": job.store.files.put(path)}
 
 
 def sliding_of(job: RunningJob, recipe: dict[str, Any]) -> Sliding | None:
@@ -62,7 +51,8 @@ def extract(job: RunningJob) -> dict[str, Any]:
         location = Location(**video["location"])
         name = Path(location.paths[0]).name
         if video["track"]:
-            location = as_tracked(job, location, job.result_of(video["track"])["file"])
+            skeletons = job.store.files.local(job.result_of(video["track"])["file"])
+            location = replace(location, paths=(str(skeletons),), format="corpus")
         try:
             frames = features_of(location, recipe["kind"], sliding)
             arrays.append({"file": job.store.files.put_array(frames), "steps": len(frames), "width": frames.shape[1]})

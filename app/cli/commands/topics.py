@@ -1,0 +1,116 @@
+"""signlab topics …"""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import click
+
+from signlab.app.cli.output import json_option, say, show, table
+from signlab.models.errors import InputError
+
+if TYPE_CHECKING:
+    from signlab.app.cli.client import Client
+
+
+@click.group()
+def topics() -> None:
+    """Detect the topic of continuous signing."""
+
+
+@topics.command()
+@click.argument("spec", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--no-wait", is_flag=True, help="Queue it for running workers, and print its id.")
+@json_option
+def run(spec: Path, no_wait: bool) -> None:
+    """Run the topic study in a TOML file, and print its report. Its `data` is found from the file's folder."""
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.specs import read_toml
+
+    body = {"name": spec.stem} | read_toml(spec)
+    with connect() as client:
+        record = _submit(client, body, spec.parent)
+        if no_wait:
+            return show(record, lambda _: record["id"])
+        say(f"Study {record['id']}")
+        record = client.wait(f"studies/{record['id']}")
+        document = client.get(f"topics/{record['id']}/report")
+    if document["topics"]:
+        show(document, as_text)
+    if record["state"] != "done":
+        raise InputError(record["error"] or "The study was cancelled.")
+    return None
+
+
+@topics.command()
+@click.argument("study", metavar="ID")
+@json_option
+def report(study: str) -> None:
+    """Print a topic study's report, as far as it has come."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.get(f"topics/{quote(study, safe='')}/report"), as_text)
+
+
+@topics.command()
+@click.argument("source", metavar="ID")
+@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--text", help="A transcript, in place of PATH.")
+@click.option("--architecture", help="By default the study's best on validation.")
+@click.option("--features")
+@json_option
+def predict(source: str, path: Path | None, text: str | None, **choice: str | None) -> None:
+    """Name the topic of a video, OpenPose folder, feature file or .txt transcript. ID is a study's or a detector's."""
+    from signlab.app.cli.client import connect
+
+    if (path is None) == (text is None):
+        raise click.UsageError("Give either PATH or --text.")
+    route = f"topics/{quote(source, safe='')}/predict"
+    with connect() as client, tempfile.TemporaryDirectory() as folder:
+        if path is None or client.is_local:
+            job = client.post(route, json={"transcript": text, "path": path and str(path.resolve()), **choice})
+        else:
+            sent = Path(shutil.make_archive(f"{folder}/frames", "zip", path)) if path.is_dir() else path
+            with sent.open("rb") as file:
+                job = client.post(f"{route}/upload", files={"file": file}, params=choice)
+        show(client.result(job), _answered)
+
+
+def _submit(client: "Client", body: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A remote server is sent the table, or else takes `data` as a path of its own."""
+    data = folder / Path(body["data"]).expanduser() if isinstance(body.get("data"), str) and body["data"] else None
+    if data and client.is_local:
+        body = body | {"data": str(data.absolute())}
+    elif data and data.is_file():
+        with data.open("rb") as file:
+            return client.post("topics/upload", data={"spec": json.dumps(body)}, files={"table": file})
+    return client.post("topics", json=body)
+
+
+def as_text(document: dict[str, Any]) -> str:
+    from pydantic import TypeAdapter
+
+    from signlab.models.topics import wording
+    from signlab.models.topics.report import TopicReport
+
+    found = TypeAdapter(TopicReport).validate_python(document)
+    remarks = [*(f"Note: {note}" for note in found.notes), *([f"Failed: {found.error}"] if found.error else [])]
+    parts = [
+        f"{found.name} ({found.id}, {found.state})",
+        found.answer,
+        table(*wording.results_table(found)) if found.results else "",
+        "\n".join(remarks),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _answered(answer: dict[str, Any]) -> str:
+    rows = [[entry["topic"], f"{entry['score']:.1%}"] for entry in answer["topics"][:5]]
+    return f"{table(['topic', 'score'], rows)}\n\nBy {answer['architecture']} (detector {answer['detector']})."
+
+
+COMMANDS = [topics]

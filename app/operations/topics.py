@@ -1,0 +1,134 @@
+"""Topic studies: queueing one, and its report."""
+
+import json
+import re
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from signlab.app.errors import ConflictError, ForbiddenError, NotFoundError
+from signlab.app.operations import donors, studies
+from signlab.app.store import Store, queue
+from signlab.app.store.tables import Job, Study
+from signlab.models.errors import InputError
+from signlab.models.topics.detector import Attention
+from signlab.models.topics.report import Data, Run, TopicReport, findings
+from signlab.models.topics.spec import TopicSpec
+
+KIND = "topics"
+MAX_TABLE_MB = 256
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_RUN = TypeAdapter(Run)
+
+
+class TopicScore(BaseModel):
+    topic: str
+    score: float
+
+
+class ScoredVideo(BaseModel):
+    id: str
+    topic: str  # the true one
+    topics: list[TopicScore]  # likeliest first
+    attention: Attention | None
+
+
+def submit(store: Store, spec: TopicSpec, table: bytes | None = None) -> studies.StudyDetail:
+    """With `table`, `spec.data` is only its name. A job reads the table, and queues the study's other jobs."""
+    if table is None:
+        spec = spec.model_copy(update={"data": str(server_path(store, spec.data))})
+    for encoder in spec.encoders:
+        if not _HUB_NAME.fullmatch(encoder):
+            server_path(store, encoder)
+    study = Study(
+        id=queue.new_id(),
+        kind=KIND,
+        name=spec.name,
+        about=_about(spec),
+        synthetic=spec.constructed,
+        spec=spec.model_dump(mode="json", exclude_unset=True, exclude_none=True),
+    )
+    params = {
+        "study": study.id,
+        "spec": study.spec,
+        "upload": None if table is None else _stored(store, table),
+        "roots": [str(root) for root in store.settings.import_roots],
+    }
+    planning = queue.NewJob("topics.plan", f"Read {Path(spec.data).name}", params)
+    study.plan = {"job": planning.id}
+    with store.write() as db:
+        if spec.donor and not ((job := db.get(Job, spec.donor)) and job.kind in donors.KINDS and job.state == "done"):
+            raise InputError(f"donor: there is no trained donor '{spec.donor}'. List them with: signlab donor list")
+        db.add(study)
+        db.flush()
+        queue.enqueue(db, [planning], studies=[study.id])
+    return studies.get_study(store, study.id)
+
+
+def server_path(store: Store, given: str) -> Path:
+    """A path that users may have the server read. A relative one starts from an import root."""
+    roots = [root.resolve() for root in store.settings.import_roots]
+    paths = [path for root in roots if (path := (root / given).resolve()).is_relative_to(root)]
+    if not paths:
+        raise ForbiddenError(
+            f"'{given}' lies outside the folders of SIGNLAB_IMPORT_ROOTS. Add its folder, or upload it."
+        )
+    if (found := next(filter(Path.exists, paths), None)) is None:
+        raise InputError(f"There is no file or folder {given}.")
+    return found
+
+
+def report(store: Store, study: str) -> TopicReport:
+    """As far as the study has come."""
+    record = studies.get_study(store, study)  # first, so that a report that says "done" has every run
+    with store.read() as db:
+        data, runs = finished(db, study)
+    spec = TopicSpec.model_construct(**record.spec)
+    found = findings(data, runs) if data else {}
+    return TopicReport(study, record.name, record.state, spec.preset, spec.constructed, error=record.error, **found)
+
+
+def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
+    """What is known of the study's videos, and its finished runs in the spec's order."""
+    row = studies.find(db, study)
+    if row.kind != KIND:
+        raise ConflictError(f"This is a {row.kind} study, not a topic study.")
+    if (plan := db.get_one(Job, row.plan["job"]).result) is None:
+        return None, []
+    ids = [entry["id"] for entry in plan["runs"]]
+    results = {key: result for key, result in db.execute(select(Job.id, Job.result).where(Job.id.in_(ids))) if result}
+    runs = [
+        _RUN.validate_python(entry | results[entry["id"]]["run"]) for entry in plan["runs"] if entry["id"] in results
+    ]
+    return Data(**plan["data"]), runs
+
+
+def find_detector(db: Session, detector: str) -> Job:
+    job = db.get(Job, detector)
+    if job is None or job.kind not in ("topics.run", "topics.fit") or job.result is None:
+        raise NotFoundError(f"There is no topic study or trained detector '{detector}'.")
+    return job
+
+
+def scored_videos(store: Store, detector: str) -> list[ScoredVideo]:
+    """The detector's answer for each test video."""
+    with store.read() as db:
+        result = find_detector(db, detector).result or {}
+    topics = result["topics"]
+    return [
+        ScoredVideo(id=v["id"], topic=topics[v["label"]], topics=v["topics"], attention=v["attention"])
+        for v in json.loads(store.files.local(result["videos"]).read_bytes())
+    ]
+
+
+def _stored(store: Store, table: bytes) -> str:
+    with store.files.scratch(".tsv") as path:
+        path.write_bytes(table)
+        return store.files.put(path)
+
+
+def _about(spec: TopicSpec) -> str:
+    kind = "Constructed topics" if spec.constructed else "Topics"
+    return f"{kind} from {', '.join(spec.features)}: {', '.join(spec.architectures)}"

@@ -1,0 +1,105 @@
+"""Asking a trained detector for the topic of a new video or transcript. A job works out the answer."""
+
+import shutil
+from pathlib import Path
+from typing import IO, Annotated, Any
+
+from pydantic import Field
+
+from signlab.app.errors import ConflictError, TooLargeError
+from signlab.app.operations import jobs, topics
+from signlab.app.store import Store, uploads
+from signlab.app.store.queue import NewJob
+from signlab.app.store.tables import Study
+from signlab.models.errors import InputError, listing
+from signlab.models.spec import Name, Strict
+from signlab.models.tables import as_text
+from signlab.models.topics.report import Run
+from signlab.models.topics.spec import Architecture, TopicSpec
+
+MAX_CHARACTERS = 200_000
+_POSE_KINDS = ("cartesian", "angular", "donor")
+_ARRAY_KINDS = ("precomputed", "cartesian", "angular")
+_KINDS_BY_SUFFIX = {".txt": ("text",), ".npy": _ARRAY_KINDS, ".h5": _ARRAY_KINDS, ".hdf5": _ARRAY_KINDS}
+_READS = {"text": "a transcript, as text or a .txt file", "precomputed": "features in a .npy or HDF5 file"}
+
+
+class Choice(Strict):
+    """Narrows a study's detectors. Of those left that can read the input, the best on validation answers."""
+
+    architecture: Architecture | None = None
+    features: Name | None = None
+
+
+class Question(Choice):
+    transcript: str | None = None
+    path: Annotated[str | None, Field(pattern=r"^[^\x00]+$", description="Below one of SIGNLAB_IMPORT_ROOTS")] = None
+
+
+def ask(store: Store, source: str, question: Question) -> jobs.JobDetail:
+    """`source` is the id of a study, or of one detector."""
+    if question.transcript is not None and question.path is None:
+        return _ask_text(store, source, question, "The transcript", question.transcript)
+    if question.path is None or question.transcript is not None:
+        raise InputError("Give either `transcript` or `path`.")
+    path = topics.server_path(store, question.path)
+    if path.suffix.lower() == ".txt":
+        with path.open("rb") as file:
+            return ask_upload(store, source, question, path.name, file)
+    return _start(store, path.name, _chosen(store, source, question, path.suffix), path=str(path))
+
+
+def ask_upload(store: Store, source: str, choice: Choice, name: str, file: IO[bytes]) -> jobs.JobDetail:
+    """The file is kept only until the job has read it."""
+    name = Path(name.replace("\\", "/").replace("\0", "")).name[-200:] or "upload"
+    if (suffix := Path(name).suffix.lower()) == ".txt":
+        return _ask_text(store, source, choice, name, as_text(file.read(4 * MAX_CHARACTERS + 4), name))
+    chosen = _chosen(store, source, choice, suffix)
+    with store.files.scratch() as path:
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        if path.stat().st_size > store.settings.max_upload_mb * 2**20:
+            raise TooLargeError(f"The file may have {store.settings.max_upload_mb} MB at most.")
+        upload = uploads.begin(store)
+        upload.add(name, path)
+        upload.finish()
+    return _start(store, name, chosen, upload=upload.id)
+
+
+def _ask_text(store: Store, source: str, choice: Choice, name: str, transcript: str) -> jobs.JobDetail:
+    if len(transcript) > MAX_CHARACTERS:
+        raise TooLargeError(f"A transcript may have {MAX_CHARACTERS:,} characters at most.")
+    if not (transcript := " ".join(transcript.replace("\0", " ").encode(errors="replace").decode().split())):
+        raise InputError(f"{name} is empty.")
+    return _start(store, name, _chosen(store, source, choice, ".txt"), transcript=transcript)
+
+
+def _start(store: Store, name: str, detector: str, **given: Any) -> jobs.JobDetail:
+    return jobs.start(
+        store, NewJob("topics.answer", f"Find the topic: {name}", {"name": name, "detector": detector, **given})
+    )
+
+
+def _chosen(store: Store, source: str, choice: Choice, suffix: str) -> str:
+    with store.read() as db:
+        if (study := db.get(Study, source)) is None:
+            kinds = {source: (topics.find_detector(db, source).result or {})["recipe"]["kind"]}
+        else:
+            spec = TopicSpec.model_construct(**study.spec)
+            kinds = {run.id: spec.kind(run.features) for run in _ranked(topics.finished(db, source)[1], choice)}
+    able = [detector for detector, kind in kinds.items() if kind in _KINDS_BY_SUFFIX.get(suffix.lower(), _POSE_KINDS)]
+    if not able:
+        reads = {_READS.get(kind, "a video, OpenPose JSON or a corpus .npz") for kind in kinds.values()}
+        raise InputError(f"No detector here can read this input. Give {'; or '.join(sorted(reads))}.")
+    return next((detector for detector in able if kinds[detector] == "precomputed"), able[0])
+
+
+def _ranked(runs: list[Run], choice: Choice) -> list[Run]:
+    """Best on validation first; the majority class, which ignores its input, last."""
+    if not runs:
+        raise ConflictError("This study has no trained detector yet.")
+    left = [r for r in runs if choice.architecture in (None, r.architecture) and choice.features in (None, r.features)]
+    if not left:
+        there = listing(dict.fromkeys(f"{run.architecture} on {run.features}" for run in runs), 20)
+        raise InputError(f"This study has no such detector. It has {there}.")
+    return sorted(left, key=lambda run: (run.architecture == "majority", -run.validation_accuracy))
