@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-TARGET_TEST_SHARE = 1 / 3
-DONOR_TEST_SHARE = 1 / 5
+TARGET_FOLDS = 3  # about one clip in this many is for testing
+DONOR_FOLDS = 5
 _CANDIDATES = 64
 _GOOD_ENOUGH = 0.95  # of the best candidate's words; always taking the best would give every seed the same split
 
@@ -61,7 +61,7 @@ def draw_episodes(pool: Pool, shots: Sequence[int], eval_seed: int) -> list[Epis
     """
     random = np.random.default_rng([eval_seed, 1])
     words, word = np.unique(pool.label, return_inverse=True)
-    is_test = choose_split(pool, max(shots), TARGET_TEST_SHARE, random)
+    is_test = choose_split(pool, max(shots), TARGET_FOLDS, eval_seed)
     kept = _usable(word, is_test, max(shots))
     rank = _shuffled_ranks(word, ~is_test, random)
     chosen = np.flatnonzero(kept[word] & ~is_test & (rank < max(shots)))
@@ -78,7 +78,7 @@ def donor_split(pool: Pool, size: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
     """
     random = np.random.default_rng(0)
     word = np.unique(pool.label, return_inverse=True)[1]
-    is_test = choose_split(pool, 1, DONOR_TEST_SHARE, random)
+    is_test = choose_split(pool, 1, DONOR_FOLDS, 0)
     counts = np.bincount(word, weights=~is_test)[word]
     train = ~is_test & (_shuffled_ranks(word, ~is_test, random) < np.maximum(1, np.round(size * counts)))
     return pool.clips[train], pool.clips[is_test & (counts > 0)]
@@ -91,8 +91,12 @@ def matched_subset(pool: Pool, like: np.ndarray, seed: int) -> np.ndarray:
     return rank < np.bincount(word, weights=like)[word]
 
 
-def choose_split(pool: Pool, shots: int, share: float, random: np.random.Generator) -> np.ndarray:
-    """Which clips are for testing: whole groups, about `share` of the clips, leaving many words usable."""
+def choose_split(pool: Pool, shots: int, folds: int, seed: int) -> np.ndarray:
+    """Which clips are for testing: whole groups, about one clip in `folds`, leaving many words usable.
+
+    Successive seeds start at different places in the same order of the groups, so that they test different people.
+    """
+    share, random = 1 / folds, np.random.default_rng([seed // folds, 3])
     if pool.fixed_test is not None:
         return pool.fixed_test
     word = np.unique(pool.label, return_inverse=True)[1]
@@ -103,7 +107,7 @@ def choose_split(pool: Pool, shots: int, share: float, random: np.random.Generat
     for attempt in range(_CANDIDATES):
         # Later candidates hold out less, down to a quarter as much, for corpora that are short of support clips.
         wanted = len(word) * share * min(1.0, 1.75 - 1.5 * attempt / _CANDIDATES)
-        order = random.permutation(len(sizes))
+        order = np.roll(random.permutation(len(sizes)), -round(seed % folds * share * len(sizes)))
         count = 1 + np.abs(np.cumsum(sizes[order])[:-1] - wanted).argmin()
         candidates.append(np.isin(group, order[:count]))
     candidates.sort(key=lambda is_test: is_test.mean() > 1.25 * share)  # a prolific signer can overshoot

@@ -40,7 +40,7 @@ def write_npz(corpus: Corpus, file: Path | IO[bytes]) -> None:
 
 def read_npz(path: Path) -> Corpus:
     """Read and check a corpus file. Only `xy`, `offsets` and `label` are required."""
-    given = _load(path)
+    given = load_arrays(path)
     if absent := [name for name in _REQUIRED if name not in given]:
         raise InputError(
             f"{path.name} lacks the array {listing(absent)}: a corpus file needs {listing(_REQUIRED)}. "
@@ -59,7 +59,7 @@ def read_npz(path: Path) -> Corpus:
     return from_arrays(arrays)
 
 
-def _load(path: Path) -> dict[str, np.ndarray]:
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())

@@ -63,11 +63,11 @@ def _preset(training: Recipe, epochs: int, batch: int, rate: float) -> Preset:
 
 
 _CPU = Recipe(
-    width=16, blocks=4, frames=16, epochs=40, batch=32, schedule="cosine", crop=0.7, crop_frames=1, rotate=0.2
+    width=16, blocks=4, frames=16, epochs=60, batch=32, schedule="cosine", crop=0.7, crop_frames=1, rotate=0.2
 )
 
 PRESETS = {
     "paper": _preset(Recipe(), epochs=30, batch=32, rate=0.01),
-    "cpu": _preset(_CPU, epochs=30, batch=16, rate=0.02),
+    "cpu": _preset(_CPU, epochs=30, batch=16, rate=0.05),
     "smoke": _preset(replace(_CPU, width=8, blocks=3, frames=8, epochs=2), epochs=10, batch=8, rate=0.05),
 }

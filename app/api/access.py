@@ -1,0 +1,92 @@
+"""Who may ask: a bearer of the token, or a browser that followed a link with it and is on our own pages."""
+
+import hashlib
+import hmac
+from urllib.parse import quote, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from signlab.app.api.common import PREFIX
+from signlab.app.store import Store
+
+MAX_JSON_MB = 16
+_HEADERS = {
+    # Nothing is loaded from, sent to or framed by another site. Dash and Plotly need the inline and eval parts.
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
+    "frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_LOGIN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>signlab</title><link rel="icon" href="data:,">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<body style="font: 16px/1.5 system-ui, sans-serif; color: #1d2733; max-width: 26rem; margin: 18vh auto; padding: 1rem">
+<h1>signlab</h1><p>Open the link that <code>signlab up</code> printed, or paste its token here.</p>
+<form><input name="token" type="password" aria-label="Token" autofocus style="font: inherit; padding: .4rem">
+<button style="font: inherit; padding: .4rem 1rem">Log in</button></form></body></html>"""
+
+
+class Access:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
+        self.app, self.token = app, store.settings.access_token
+        # Browsers send a host's cookies to all its ports, so the cookie is not the token, and each home has its own.
+        self.session = hmac.new(self.token.encode(), b"browser", hashlib.sha256).hexdigest()
+        self.cookie = f"signlab-{hashlib.sha256(self.session.encode()).hexdigest()[:8]}"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        if scope["type"] == "http":
+            request = Request(scope)
+            await (self._turned_away(request) or _unfit(request) or self.app)(scope, receive, send_guarded)
+        elif scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+
+    def _turned_away(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if path == f"{PREFIX}/health" or (scheme.lower() == "bearer" and _same(bearer.strip(), self.token)):
+            return None
+        if request.method == "GET" and _same(request.query_params.get("token", "").strip(), self.token):
+            query = request.url.remove_query_params("token").query
+            response = RedirectResponse("/" + quote(path.lstrip("/")) + f"?{query}" * bool(query), 303)
+            secure = request.url.scheme == "https"
+            response.set_cookie(self.cookie, self.session, max_age=30 * 86_400, httponly=True, secure=secure)
+            return response
+        if _same(request.cookies.get(self.cookie, ""), self.session):
+            return (
+                None if _from_our_pages(request) else JSONResponse({"detail": "Other sites may not use signlab."}, 403)
+            )
+        if path.startswith("/api/") or request.method != "GET":
+            detail = "This needs the token: send the header Authorization: Bearer TOKEN."
+            return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+        return HTMLResponse(_LOGIN, 401)
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _from_our_pages(request: Request) -> bool:
+    """Another site, or another port of this host, may link to a page and do nothing else."""
+    headers = request.headers
+    if request.method in ("GET", "HEAD"):
+        own = headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+        return own or headers.get("sec-fetch-dest") == "document"
+    return headers.get("sec-fetch-site") == "same-origin" or urlsplit(headers.get("origin", "")).netloc == headers.get(
+        "host"
+    )
+
+
+def _unfit(request: Request) -> Response | None:
+    if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:  # Postgres cannot even look it up
+        return JSONResponse({"detail": "The address holds a NUL character."}, 422)
+    is_json = "json" in request.headers.get("content-type", "")
+    if is_json and int(request.headers.get("content-length", 0)) > MAX_JSON_MB * 2**20:
+        return JSONResponse({"detail": f"A JSON body may have {MAX_JSON_MB} MB at most."}, 413)
+    return None

@@ -1,0 +1,64 @@
+"""The web application: the API, then the dashboard for every other path, both behind the token."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from sqlalchemy.exc import OperationalError
+
+from signlab.app.api.access import Access
+from signlab.app.api.common import PREFIX, Problem
+from signlab.app.discovery import modules_of
+from signlab.app.store import Store
+from signlab.app.validation import describe
+from signlab.models.errors import InputError
+
+
+def create_app(store: Store, dashboard: bool = True) -> FastAPI:
+    app = FastAPIOffline(
+        title="signlab",
+        version=version("signlab"),
+        docs_url=f"{PREFIX}/docs",
+        redoc_url=None,
+        openapi_url=f"{PREFIX}/openapi.json",
+        static_url=f"{PREFIX}/docs-assets",
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
+    )
+    app.state.store = store
+
+    @app.get(f"{PREFIX}/health", tags=["health"])
+    def health() -> dict[str, str]:
+        """The only route that needs no token."""
+        return {"status": "ok"}
+
+    documented: dict[str, Any] = {  # `Access` enforces the token
+        "dependencies": [Security(HTTPBearer(auto_error=False))],
+        "responses": {"4XX": {"model": Problem}},
+    }
+    for module in modules_of("signlab.app.api.routes"):
+        app.include_router(module.router, prefix=PREFIX, **documented)
+
+    @app.exception_handler(InputError)
+    def refused(_: Request, error: InputError) -> JSONResponse:
+        return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, getattr(error, "status", 422))
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        return JSONResponse({"detail": describe(error.errors())}, 422)
+
+    @app.exception_handler(OperationalError)
+    def unavailable(_: Request, error: OperationalError) -> JSONResponse:
+        return JSONResponse({"detail": f"The database cannot be used just now: {error.orig}"}, 503)
+
+    if dashboard:
+        from signlab.app.dashboard.application import mount_dashboard
+
+        mount_dashboard(app, store)
+        app.add_middleware(GZipMiddleware, compresslevel=1)
+    app.add_middleware(Access, store=store)
+    return app

@@ -1,0 +1,39 @@
+"""What routes share."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel
+
+from signlab.app.errors import TooLargeError
+from signlab.app.store import Store
+
+PREFIX = "/api/v1"
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+async def _store(request: Request) -> Store:
+    return request.app.state.store
+
+
+StoreOf = Annotated[Store, Depends(_store)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that has a browser save the answer under this name, whatever characters it holds."""
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+async def limited_body(request: Request, megabytes: int) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if max(len(body), int(request.headers.get("content-length", 0))) > megabytes * 2**20:
+            raise TooLargeError(f"The file may have {megabytes} MB at most.")
+    return bytes(body)

@@ -1,0 +1,48 @@
+"""Jobs."""
+
+from fastapi import APIRouter
+
+from signlab.app.api.common import Limit, Offset, StoreOf
+from signlab.app.operations import jobs
+from signlab.app.store.tables import State
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+@router.get("")
+def list_jobs(
+    store: StoreOf,
+    study: str | None = None,
+    state: State | None = None,
+    kind: str | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> list[jobs.JobRecord]:
+    return jobs.list_jobs(store, study, state, kind, limit, offset)
+
+
+@router.get("/{id}")
+def get_job(store: StoreOf, id: str) -> jobs.JobDetail:
+    return jobs.get_job(store, id)
+
+
+@router.get("/{id}/metrics")
+def job_metrics(store: StoreOf, id: str) -> list[jobs.Curve]:
+    return jobs.metrics(store, id)
+
+
+@router.get("/{id}/logs")
+def job_logs(store: StoreOf, id: str, limit: Limit = 500) -> list[jobs.Line]:
+    return jobs.logs(store, id, limit)
+
+
+@router.post("/{id}/cancel")
+def cancel_job(store: StoreOf, id: str) -> jobs.JobDetail:
+    """Also cancels the jobs that wait for it."""
+    return jobs.cancel(store, id)
+
+
+@router.post("/{id}/retry")
+def retry_job(store: StoreOf, id: str) -> jobs.JobDetail:
+    """Also queues what it needs, and what was stopped for want of it."""
+    return jobs.retry(store, id)

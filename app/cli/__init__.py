@@ -1,0 +1,27 @@
+"""The command line. Command modules import what is heavy inside their functions, so that --help is instant."""
+
+import sys
+
+import click
+
+from signlab.app.cli.output import json_option
+from signlab.app.discovery import modules_of
+from signlab.models.errors import InputError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="signlab")
+@json_option
+def signlab() -> None:
+    """A lab for sign language recognition from few examples."""
+
+
+def main() -> None:
+    for module in modules_of("signlab.app.cli.commands"):
+        for command in module.COMMANDS:
+            signlab.add_command(command)
+    try:
+        signlab(prog_name="signlab")
+    except (InputError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,130 @@
+"""Commands speak REST: to the server at SIGNLAB_URL, or to the same application inside this process."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+from pydantic import ValidationError
+
+from signlab.app.cli.output import say
+from signlab.app.devices import local_devices
+from signlab.app.settings import Settings
+from signlab.app.workers import LocalWorkers
+from signlab.models.errors import InputError
+
+_PREFIX = "/api/v1/"
+
+
+def read_settings(**given: Any) -> Settings:
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        raise InputError(" ".join(f"SIGNLAB_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())) from None
+
+
+class Client:
+    def __init__(self, http: httpx.Client, workers: LocalWorkers | None) -> None:
+        self.http, self.workers = http, workers
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the API sees this machine's files. It may then read any path, as its user could."""
+        return self.workers is not None
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        options["params"] = {name: value for name, value in options.get("params", {}).items() if value is not None}
+        response = _checked(self.http.request(method, path, **options))
+        return response.json() if response.content else None
+
+    def get(self, path: str, **params: Any) -> Any:
+        return self.request("GET", path, params=params)
+
+    def post(self, path: str, **options: Any) -> Any:
+        return self.request("POST", path, **options)
+
+    def download(self, path: str, destination: Path, **params: Any) -> None:
+        """The destination is replaced only by a whole file."""
+        partial = destination.with_name(f".{destination.name}.partial")
+        try:
+            with self.http.stream("GET", path, params=params) as response, partial.open("wb") as file:
+                file.writelines(_checked(response).iter_bytes())
+            partial.replace(destination)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def wait(self, path: str) -> dict[str, Any]:
+        """Follow a job or a study until it ends, showing progress, and with local workers if the home has none."""
+        began, shown = time.monotonic(), ""
+        try:
+            while (record := self.get(path))["state"] in ("queued", "running"):
+                if self.workers:
+                    self.workers.keep_running()
+                if (line := _progress(record, live := sys.stderr.isatty())) != shown:
+                    print(f"\r\033[K{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
+                    shown = line
+                time.sleep(min(1.0, 0.05 + (time.monotonic() - began) / 50))
+        except KeyboardInterrupt:
+            say("\nStopped waiting. The work stays queued, and goes on wherever a worker runs.")
+            raise
+        if shown and sys.stderr.isatty():
+            print("\r\033[K", end="", file=sys.stderr)
+        return record
+
+    def result(self, job: dict[str, Any]) -> dict[str, Any]:
+        """Wait for a job. Raises its error if it does not end well."""
+        record = self.wait(f"jobs/{job['id']}")
+        if record["state"] != "done":
+            raise InputError(record["error"] or f"The job was {record['state']}.")
+        return record["result"]
+
+
+@contextmanager
+def connect() -> Iterator[Client]:
+    settings, workers = read_settings(), None
+    with ExitStack() as stack:
+        if settings.url:
+            if not settings.token:
+                raise InputError("SIGNLAB_URL is set, so set SIGNLAB_TOKEN to that server's token.")
+            options: dict[str, Any] = {"base_url": settings.url.rstrip("/") + _PREFIX}
+        else:
+            transport, workers = _in_process(settings)
+            options = {"base_url": f"http://signlab{_PREFIX}", "transport": transport}
+            stack.enter_context(workers)
+        headers = {"Authorization": f"Bearer {settings.access_token}"}
+        try:
+            yield Client(stack.enter_context(httpx.Client(headers=headers, timeout=600, **options)), workers)
+        except (httpx.TransportError, httpx.InvalidURL) as error:
+            raise InputError(f"Cannot reach signlab at {settings.url}: {error}") from None
+
+
+def _in_process(settings: Settings) -> tuple[httpx.BaseTransport, LocalWorkers]:
+    from a2wsgi import ASGIMiddleware
+
+    from signlab.app.api.application import create_app
+    from signlab.app.store import Store, leases
+
+    store = Store(settings.model_copy(update={"import_roots": [Path("/")]}))
+    with store.read() as db:
+        served = settings.broker_url and leases.live_slots(db, settings.lease_seconds)
+    application: Any = ASGIMiddleware(create_app(store, dashboard=False))  # type: ignore[arg-type]
+    return httpx.WSGITransport(application), LocalWorkers(settings, [] if served else local_devices(settings))
+
+
+def _checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    response.read()
+    is_json = "json" in response.headers.get("content-type", "")
+    raise InputError(response.json()["detail"] if is_json else f"The server answered {response.status_code}.")
+
+
+def _progress(record: dict[str, Any], live: bool) -> str:
+    if not live:  # a log gets a line for each twentieth
+        return f"{record['state']}: {int(record['progress'] * 20) * 5}%"
+    filled, jobs, left = int(30 * record["progress"]), record.get("jobs"), record.get("seconds_left")
+    detail = f"{jobs.get('done', 0)} of {sum(jobs.values())} jobs" if jobs else f"{left:.0f} s left" if left else ""
+    return f"{'█' * filled}{'░' * (30 - filled)} {record['progress']:4.0%}  {detail}"

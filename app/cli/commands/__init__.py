@@ -1,0 +1,1 @@
+"""Each module here lists its top-level commands in `COMMANDS`."""

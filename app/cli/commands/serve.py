@@ -1,0 +1,99 @@
+"""Running the service."""
+
+import contextlib
+import signal
+import socket
+import threading
+import time
+from dataclasses import replace
+from urllib.parse import quote
+
+import click
+
+from signlab.app.cli.output import json_option, say, show
+from signlab.models.errors import InputError
+
+DEFAULT_PORT = 8400
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help=f"By default {DEFAULT_PORT}, or any free one if that is taken."
+)
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--demo", is_flag=True, help="On an empty home, queue a study on synthetic data.")
+@json_option
+def up(port: int | None, host: str, demo: bool) -> None:
+    """Start the API, the dashboard and local workers."""
+    import uvicorn
+
+    from signlab.app.api.application import create_app
+    from signlab.app.cli.client import read_settings
+    from signlab.app.devices import local_devices
+    from signlab.app.operations.demo import queue_demo
+    from signlab.app.store import Store
+    from signlab.app.workers import LocalWorkers
+
+    store, listener, stopping = Store(read_settings()), _listen(host, port), _stop_signal()
+    with LocalWorkers(store.settings, local_devices(store.settings)) as workers:
+        workers.keep_running()
+        study = queue_demo(store) if demo else None
+        # No access log: a login link holds the token.
+        server = uvicorn.Server(
+            uvicorn.Config(create_app(store), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
+        )
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        page = f"studies/{study.id}" if study else ""
+        link = f"http://{shown}:{listener.getsockname()[1]}/{page}?token={quote(store.settings.access_token, safe='')}"
+        show({"url": link}, lambda _: f"signlab is running. Open\n\n    {link}\n\nCtrl-C stops it.")
+        while thread.is_alive() and not stopping.is_set():
+            workers.keep_running()
+            time.sleep(0.2)
+        server.should_exit = True
+    thread.join(3)
+
+
+@click.command()
+@click.option("--slots", type=click.IntRange(1), help="Jobs at once on the CPU.  [default: 1]")
+@click.option("--gpu", is_flag=True, help="Serve each visible GPU, one job at a time, instead of the CPU.")
+def worker(slots: int | None, gpu: bool) -> None:
+    """Start one more worker."""
+    from signlab.app import devices
+    from signlab.app.cli.client import read_settings
+    from signlab.app.store import Store
+    from signlab.app.workers import LocalWorkers
+
+    settings, stopping = Store(read_settings()).settings, _stop_signal()
+    cpu = devices.cpu(settings.model_copy(update={"slots": max(slots or 0, settings.slots or 0) or None}))
+    if not (chosen := devices.gpus() if gpu else [replace(cpu, slots=slots or settings.slots or 1)]):
+        raise InputError("No NVIDIA GPU is visible here. Leave out --gpu to work on the CPU.")
+    with LocalWorkers(settings, chosen, once_per_home=False) as workers:
+        say(f"Working on {', '.join(device.name for device in chosen)}. Ctrl-C stops it.")
+        while not stopping.is_set():
+            workers.keep_running()
+            time.sleep(0.2)
+
+
+def _stop_signal() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with contextlib.suppress(InputError):
+            return _listen(host, DEFAULT_PORT)
+    try:
+        listener = socket.create_server((host, port or 0), family=family)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+COMMANDS = [up, worker]

@@ -1,0 +1,206 @@
+"""signlab study …"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import click
+
+from signlab.app.cli.output import json_option, say, show, table
+from signlab.models.errors import InputError
+
+if TYPE_CHECKING:
+    from signlab.app.cli.client import Client
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_study = click.argument("path", metavar="ID", callback=lambda _context, _parameter, id: f"studies/{quote(id, safe='')}")
+
+
+@click.group()
+def study() -> None:
+    """Run, import and report on studies."""
+
+
+@study.command()
+@click.argument("spec", type=_FILE)
+@click.option("--check", is_flag=True, help="Say what the study means, and queue nothing.")
+@click.option("--no-wait", is_flag=True, help="Queue it for running workers, and print its id.")
+@json_option
+def run(spec: Path, check: bool, no_wait: bool) -> None:
+    """Run the study in a TOML file, and print its report."""
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.specs import read_study_spec
+
+    body = read_study_spec(spec)
+    with connect() as client:
+        size = client.post("studies/check", json=body)
+        if check:
+            return show(size, _sized)
+        say(_sized(size))
+        record = client.post("studies", json=body)
+        return show(record, lambda _: record["id"]) if no_wait else _finish(client, record)
+
+
+@study.command("import")
+@click.argument("cells", type=_FILE)
+@click.option("--name", help="By default the file's.")
+@click.option("--baseline", help="By default the file's first arm.")
+@click.option(
+    "--unit", type=click.Choice(["percent", "fraction"]), help="Of the accuracies; needed if none is above 1."
+)
+@json_option
+def import_cells(cells: Path, name: str | None, **options: str | None) -> None:
+    """Turn a CSV of cells made by any script into a study, and print its report."""
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.report import as_text
+
+    with connect() as client:
+        params, headers = {"name": name or cells.stem, **options}, {"Content-Type": "text/csv"}
+        show(client.post("studies/import", content=cells.read_bytes(), params=params, headers=headers), as_text)
+
+
+@study.command()
+@_study
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write figures, tables and cells here.")
+@json_option
+def report(path: str, out: Path | None) -> None:
+    """Print a study's report, as far as it has come."""
+    import tempfile
+    import zipfile
+
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.report import as_text
+
+    with connect() as client:
+        document = client.get(f"{path}/report")
+        if out:
+            with tempfile.TemporaryDirectory() as folder:
+                client.download(f"{path}/export", Path(folder) / "export.zip")
+                with zipfile.ZipFile(Path(folder) / "export.zip") as archive:
+                    archive.extractall(out)
+                    say(f"Wrote {len(archive.namelist())} files. Start with {out / 'report.html'}.")
+    show(document, as_text)
+
+
+@study.command("list")
+@json_option
+def list_studies() -> None:
+    """List studies, newest first."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.get("studies", limit=1000), _listed)
+
+
+@study.command("add-donors")
+@_study
+@click.argument("more", type=int)
+@json_option
+def add_donors(path: str, more: int) -> None:
+    """Give every arm MORE donors, reusing all that exists, and print the report."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        _finish(client, client.post(f"{path}/donors", json={"more": more}))
+
+
+@study.command()
+@_study
+@json_option
+def retry(path: str) -> None:
+    """Carry on with a failed, cancelled or interrupted study, and print its report."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        _finish(client, client.post(f"{path}/retry"))
+
+
+@study.command()
+@_study
+@json_option
+def cancel(path: str) -> None:
+    """Stop a study's jobs, except those that another study needs."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.post(f"{path}/cancel"), lambda record: _listed([record]))
+
+
+@study.command()
+@_study
+@click.option("--name")
+@click.option("--note")
+@json_option
+def edit(path: str, **changes: str | None) -> None:
+    """Rename or annotate a study."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.request("PATCH", path, json=changes), lambda record: _listed([record]))
+
+
+@study.command()
+@_study
+@json_option
+def spec(path: str) -> None:
+    """Print a study's spec as TOML, to clone it."""
+    import tomli_w
+
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.get(path)["spec"], tomli_w.dumps)
+
+
+@study.command()
+@_study
+@json_option
+def delete(path: str) -> None:
+    """Delete a study. Other studies keep the donors and cells that they share with it."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        record = client.get(path)
+        client.request("DELETE", path)
+    show({"deleted": record["id"]}, lambda _: f"Deleted '{record['name']}'.")
+
+
+@study.command()
+@_study
+@click.argument("other")
+@json_option
+def compare(path: str, other: str) -> None:
+    """Show two studies' answers, and how their specs differ."""
+    from signlab.app.cli.client import connect
+
+    def as_text(both: dict[str, Any]) -> str:
+        answers = [f"{both[side]['name']}: {both[side]['answer']}" for side in ("first", "second")]
+        rows = [[row["key"], row["first"], row["second"]] for row in both["differences"]]
+        return "\n\n".join([*answers, table(["key", "first", "second"], rows) if rows else "The specs are the same."])
+
+    with connect() as client:
+        show(client.get(f"{path}/compare/{quote(other, safe='')}"), as_text)
+
+
+def _finish(client: "Client", record: dict[str, Any]) -> None:
+    from signlab.app.cli.report import as_text
+
+    say(f"Study {record['id']}")
+    record = client.wait(f"studies/{record['id']}")
+    show(client.get(f"studies/{record['id']}/report"), as_text)
+    if record["state"] != "done":
+        raise InputError(record["error"] or "The study was cancelled.")
+
+
+def _sized(size: dict[str, Any]) -> str:
+    counts = (
+        f"{size['donors']} donors ({size['new_donors']} to train) and {size['cells']} cells, in {size['jobs']} jobs."
+    )
+    return "\n".join([*(f"Note: {note}" for note in size["notes"]), counts])
+
+
+def _listed(studies: list[dict[str, Any]]) -> str:
+    return table(["id", "state", "name", "about"], ([s["id"], s["state"], s["name"], s["about"]] for s in studies))
+
+
+COMMANDS = [study]

@@ -1,0 +1,36 @@
+"""Results go to standard output, as text or as one JSON document. All else goes to standard error."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a name must not be able to drive the terminal
+
+
+def _remember(context: click.Context, _: click.Parameter, value: bool) -> None:
+    context.meta["json"] = value or context.meta.get("json", False)
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_remember, help="Print one JSON document."
+)
+
+
+def show(document: Any, as_text: Callable[[Any], str]) -> None:
+    if click.get_current_context().meta.get("json"):
+        click.echo(json.dumps(document, indent=2))
+    else:
+        click.echo(_CONTROL.sub(" ", as_text(document)))
+
+
+def say(text: str) -> None:
+    click.echo(_CONTROL.sub(" ", text), err=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,194 @@
+"""Behind a report's numbers: each cell with its clips, its predictions and what made it."""
+
+import csv
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from signlab.app.errors import NotFoundError
+from signlab.app.operations import reports
+from signlab.app.store import Store, cells, corpora
+from signlab.app.store.tables import Cell, Job
+from signlab.models.episodes import Episode
+from signlab.models.planning.imported import COLUMNS
+from signlab.models.planning.plan import EpisodePlan, Floor, Plan, Series
+from signlab.models.report.records import CellRecord
+from signlab.models.tables import spreadsheet_text
+
+
+class TracedCell(CellRecord):
+    floor: Floor | None
+    synthetic: bool
+    donor: str | None
+    episode: str
+    donor_version: str | None  # the hash of the donor corpus
+    target_version: str | None
+
+
+class Prediction(BaseModel):
+    clip: str
+    word: str
+    predicted: str | None  # none for a support clip
+
+
+class CellDetail(TracedCell):
+    job: str | None
+    environment: dict[str, Any] | None  # library versions, device and threads
+    donor_environment: dict[str, Any] | None
+    support: list[Prediction]
+    test: list[Prediction]
+
+
+class Confusion(BaseModel):
+    word: str
+    predicted: str
+    count: int
+    share: float  # percent of all predictions for the word
+    clips: list[str]  # most often mistaken first
+
+
+class MapPoint(BaseModel):
+    clip: str
+    word: str
+    dominance: str
+    x: float
+    y: float
+
+
+def list_cells(store: Store, study: str, **wanted: Any) -> list[TracedCell]:
+    """Every cell, floors and audit included, whose fields have the wanted values (None is any)."""
+    results = reports.results(store, study)
+    plan, wanted = results.plan, {name: value for name, value in wanted.items() if value is not None}
+    versions = {target.name: target.version for target in plan.targets}
+    return [
+        TracedCell(
+            **dict(cell),
+            floor=series.floor,
+            synthetic=plan.synthetic,
+            donor=series.donor,
+            episode=cell.id.partition("-")[2],
+            donor_version=plan.donor.version if plan.donor and series.donor else None,
+            target_version=versions[cell.target],
+        )
+        for series, cell in results.cells()
+        if all(getattr(cell, name) == value for name, value in wanted.items())
+    ]
+
+
+def get_cell(store: Store, study: str, cell: str) -> CellDetail:
+    if not (found := list_cells(store, study, id=cell)):
+        raise NotFoundError(f"This study has no cell '{cell}'.")
+    traced, support, test = found[0], [], []
+    with store.read() as db:
+        row = db.get_one(Cell, tuple(cell.split("-")))
+        results = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_([row.job, traced.donor]))).all())
+        episodes = cells.load_episodes(db, [row.episode])
+    if row.predictions and traced.target_version:
+        ids = corpora.open_version(store, traced.target_version).corpus.clip_id
+        for clip, word, predicted in _clips(episodes[row.episode], cells.unpacked(row.predictions), ids):
+            (support if predicted is None else test).append(Prediction(clip=clip, word=word, predicted=predicted))
+    made, trained = ((results.get(str(job)) or {}).get("environment") for job in (row.job, traced.donor))
+    return CellDetail(
+        **dict(traced), job=row.job, environment=made, donor_environment=trained, support=support, test=test
+    )
+
+
+def cells_csv(store: Store, study: str) -> str:
+    """`signlab study import` reads it back."""
+    columns = [*COLUMNS, *(name for name in TracedCell.model_fields if name not in COLUMNS)]
+    return _csv([columns, *([getattr(cell, name) for name in columns] for cell in list_cells(store, study))])
+
+
+def predictions_csv(store: Store, study: str) -> Iterator[str]:
+    """A row for each support and test clip of each cell, a cell at a time."""
+    plan = reports.plan_of(store, study)
+
+    def parts() -> Iterator[str]:
+        yield _csv([["cell", "role", "clip", "word", "predicted"]])
+        unique = list({series.id: series for series in plan.series}.values())
+        for key, clips in _predictions(store, plan, unique, plan.episodes):
+            yield _csv([key, "support" if row[2] is None else "test", *row] for row in clips)
+
+    return parts()
+
+
+def confusions(
+    store: Store, study: str, arm: str, target: str, method: str, shots: int | None = None
+) -> list[Confusion]:
+    """Over all of the arm's donors and episodes, the commonest first."""
+    plan = reports.plan_of(store, study)
+    series = [s for s in plan.series if (s.arm, s.method, s.size) == (arm, method, 1)]
+    episodes = [e for e in plan.episodes if (e.target, e.subset) == (target, "all") and shots in (None, e.shots)]
+    asked: Counter[str] = Counter()
+    mistakes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for _, clips in _predictions(store, plan, series, episodes):
+        for clip, word, predicted in clips:
+            asked[word] += predicted is not None
+            if predicted is not None and predicted != word:
+                mistakes[word, predicted][clip] += 1
+    rows = [
+        Confusion(
+            word=word,
+            predicted=predicted,
+            count=ids.total(),
+            share=100 * ids.total() / asked[word],
+            clips=[clip for clip, _ in ids.most_common()],
+        )
+        for (word, predicted), ids in sorted(mistakes.items())
+    ]
+    return sorted(rows, key=lambda row: -row.count)
+
+
+def embedding_map(store: Store, study: str, arm: str, target: str) -> list[MapPoint]:
+    """Of the arm's first donor. Empty until it has embedded the target."""
+    plan = reports.plan_of(store, study)
+    jobs = [d.embedding_jobs.get(target) for d in plan.donors if (d.arm, d.seed, d.size) == (arm, 0, 1)]
+    with store.read() as db:
+        drawn = (db.scalar(select(Job.result).where(Job.id.in_(jobs))) or {}).get("map")
+    if not drawn:
+        return []
+    source = corpora.open_version(store, next(str(use.version) for use in plan.targets if use.name == target))
+    corpus, dominance = source.corpus, source.measures.dominance
+    return [
+        MapPoint(clip=corpus.clip_id[i], word=corpus.label[i], dominance=dominance[i], x=x, y=y)
+        for i, (x, y) in zip(drawn["clips"], drawn["places"], strict=True)
+    ]
+
+
+ClipRow = tuple[str, str, str | None]  # clip id, word, and the predicted word if it is a test clip
+
+
+def _predictions(
+    store: Store, plan: Plan, series: list[Series], wanted: list[EpisodePlan]
+) -> Iterator[tuple[str, Iterator[ClipRow]]]:
+    for target in (target for target in plan.targets if target.version):
+        ids = corpora.open_version(store, str(target.version)).corpus.clip_id
+        with store.read() as db:
+            episodes = cells.load_episodes(db, [episode.id for episode in wanted if episode.target == target.name])
+        for one in series if episodes else ():
+            with store.read() as db:
+                stored = select(Cell.episode, Cell.predictions).where(Cell.series == one.id, Cell.episode.in_(episodes))
+                rows = db.execute(stored.order_by(Cell.episode)).all()
+            for key, packed in rows:
+                yield f"{one.id}-{key}", _clips(episodes[key], cells.unpacked(packed or b""), ids)
+
+
+def _clips(episode: Episode, predictions: np.ndarray, ids: np.ndarray) -> Iterator[ClipRow]:
+    for word, clips in zip(episode.words, ids[episode.support].tolist(), strict=True):
+        yield from ((clip, word, None) for clip in clips)
+    words = np.array(episode.words)
+    yield from zip(ids[episode.test].tolist(), words[episode.truth].tolist(), words[predictions].tolist(), strict=True)
+
+
+def _csv(rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    joined = ([" | ".join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows(
+        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in joined
+    )
+    return text.getvalue()

@@ -1,0 +1,77 @@
+"""Finished donors, trained here or imported from the official CTR-GCN repository."""
+
+import shutil
+from typing import IO
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from signlab.app.errors import TooLargeError
+from signlab.app.operations import jobs
+from signlab.app.store import Store
+from signlab.app.store.queue import NewJob
+from signlab.app.store.tables import Job
+from signlab.models.arms import Arm
+from signlab.models.errors import InputError
+from signlab.models.keys import key_of
+from signlab.models.spec import StudySpec
+
+MAX_CHECKPOINT_MB = 200
+KINDS = ("donor.train", "donor.official")
+
+
+class DonorSummary(BaseModel):
+    id: str
+    title: str
+    imported: bool
+    channels: int
+    in_language: float | None
+
+
+def list_donors(store: Store, limit: int = 100, offset: int = 0) -> list[DonorSummary]:
+    """Newest first."""
+    done = select(Job.id, Job.kind, Job.title, Job.result).where(Job.kind.in_(KINDS), Job.state == "done")
+    with store.read() as db:
+        rows = db.execute(done.order_by(Job.position.desc()).limit(limit).offset(offset)).all()
+    return [
+        DonorSummary(
+            id=key,
+            title=title,
+            imported=kind == "donor.official",
+            channels=result["channels"],
+            in_language=result.get("in_language"),
+        )
+        for key, kind, title, result in rows
+        if result
+    ]
+
+
+def import_official(store: Store, name: str, file: IO[bytes]) -> jobs.JobDetail:
+    """The job's id is the donor's."""
+    with store.files.scratch(".pt") as path:
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        if path.stat().st_size > MAX_CHECKPOINT_MB * 2**20:
+            raise TooLargeError(f"A checkpoint may have {MAX_CHECKPOINT_MB} MB at most. Save the state dict alone.")
+        stored = store.files.put(path)
+    return jobs.start(
+        store, NewJob("donor.official", f"Import donor {name}", {"file": stored}, key_of("official", stored))
+    )
+
+
+def check_imported(store: Store, spec: StudySpec, arm: str) -> None:
+    """Refuse an arm whose checkpoints are unknown, or cannot do what it asks."""
+    field, resolved = f"arm.{arm}.checkpoints", spec.resolved_arm(arm)
+    for donor in spec.checkpoints(arm):
+        with store.read() as db:
+            job = db.get(Job, donor)
+        if job is None or job.kind != "donor.official" or job.result is None:
+            raise InputError(
+                f"{field}: there is no imported donor '{donor}'. Import it with: signlab donor import FILE"
+            )
+        if (channels := job.result["channels"]) != spec.channels:
+            raise InputError(f"{field}: donor {donor} takes {channels} channels. Set channels = {channels}.")
+        if (resolved.encoder, resolved.features, resolved.phonology) != (Arm.encoder, Arm.features, Arm.phonology):
+            raise InputError(
+                f"{field}: a checkpoint fixes the encoder, its features and its training. Remove those keys."
+            )

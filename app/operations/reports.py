@@ -1,0 +1,97 @@
+"""A study's report, and comparing two studies."""
+
+import importlib
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from signlab.app.errors import ConflictError
+from signlab.app.operations import studies
+from signlab.app.store import Store
+from signlab.app.store.tables import Cell, Job, StudyJob
+from signlab.models.planning.plan import Plan
+from signlab.models.report import gains
+from signlab.models.report.build import build_report
+from signlab.models.report.records import Advice, Failure, Report
+from signlab.models.report.results import Results
+from signlab.models.spec import StudySpec
+
+KINDS = ("transfer", "imported")
+
+
+class Difference(BaseModel):
+    key: str
+    first: Any
+    second: Any
+
+
+class Comparison(BaseModel):
+    first: Report
+    second: Report
+    differences: list[Difference]  # of the specs, with their defaults filled in, and of the corpora's versions
+
+
+def plan_of(store: Store, study: str) -> Plan:
+    with store.read() as db:
+        row = studies.find(db, study)
+    if row.kind not in KINDS:
+        raise ConflictError(f"This is a {row.kind} study; it has no donors or cells.")
+    return Plan.model_validate(row.plan)
+
+
+def results(store: Store, study: str) -> Results:
+    plan = plan_of(store, study)
+    episodes = {episode.id for episode in plan.episodes}
+    stored = select(Cell.series, Cell.episode, Cell.accuracy, Cell.tallies).where(
+        Cell.series.in_({s.id for s in plan.series})
+    )
+    done = select(Job.id, Job.result).join(StudyJob).where(StudyJob.study == study, Job.state == "done")
+    with store.read() as db:
+        cells = [row for row in db.connection().execute(stored) if row.episode in episodes]
+        jobs = {key: result or {} for key, result in db.execute(done)}
+    accuracy = {(series, episode): value for series, episode, value, _ in cells}
+    return Results(plan, accuracy, {(series, episode): tally for series, episode, _, tally in cells if tally}, jobs)
+
+
+def report(store: Store, study: str) -> Report:
+    record = studies.get_study(store, study)  # first, so that a report that says "done" has every cell
+    with store.read() as db:
+        failures = [Failure(job=job, title=title, error=error) for job, title, error in studies.failures(db, study)]
+    return build_report(results(store, study), study, record.name, record.state, failures)
+
+
+def any_report(store: Store, study: str) -> BaseModel:
+    """A study of another kind has its report made by the operations module of that name."""
+    kind = studies.get_study(store, study).kind
+    return (
+        report(store, study) if kind in KINDS else importlib.import_module(f"{__package__}.{kind}").report(store, study)
+    )
+
+
+def advice(store: Store, study: str, gain: float | None) -> list[Advice]:
+    return gains.advice(results(store, study), gain)
+
+
+def compare(store: Store, first: str, second: str) -> Comparison:
+    a, b = _settings(store, first), _settings(store, second)
+    differences = [
+        Difference(key=key, first=a.get(key), second=b.get(key)) for key in a | b if a.get(key) != b.get(key)
+    ]
+    return Comparison(first=report(store, first), second=report(store, second), differences=differences)
+
+
+def _settings(store: Store, study: str) -> dict[str, Any]:
+    plan, spec = plan_of(store, study), studies.get_study(store, study).spec
+    if not spec:
+        return {"arms": plan.arms, "methods": plan.methods, "targets": [target.name for target in plan.targets]}
+    whole = StudySpec.model_validate(spec).model_dump(mode="json", exclude={"name", "phonology"}, exclude_none=True)
+    versions = {use.name: use.version for use in (plan.donor, *plan.targets) if use}
+    return _flat(whole | {"version": versions}) | {"phonology": spec.get("phonology")}
+
+
+def _flat(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

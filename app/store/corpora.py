@@ -1,0 +1,79 @@
+"""Corpora as immutable versions, each a set of memory-mapped `.npy` arrays."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from signlab.app.errors import NotFoundError
+from signlab.app.store import Store
+from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError, choices
+from signlab.models.keys import key_of
+from signlab.models.measures import Measures, measure
+from signlab.models.npz import from_arrays, to_arrays
+from signlab.models.planning.selection import Source
+
+FORMAT = 1
+
+
+def write_version(store: Store, corpus: Corpus) -> CorpusVersion:
+    """Measure the corpus and write its files. Pass the row to `name_version`."""
+    measures = measure(corpus)
+    arrays = {name: store.files.put_array(array) for name, array in to_arrays(corpus).items()}
+    return CorpusVersion(
+        id=key_of(arrays),
+        format=FORMAT,
+        arrays=arrays,
+        measures={name: store.files.put_array(array) for name, array in asdict(measures).items()},
+        summary=_summary(corpus, measures),
+    )
+
+
+def name_version(db: Session, name: str, version: CorpusVersion, details: dict[str, Any]) -> None:
+    db.merge(version)
+    db.flush()
+    db.merge(CorpusName(name=name, version=version.id, details=details))
+
+
+def find(db: Session, name: str) -> CorpusName:
+    if (found := db.get(CorpusName, name)) is None:
+        raise NotFoundError(f"There is no corpus '{name}'. {choices(name, db.scalars(select(CorpusName.name)))}")
+    return found
+
+
+def open_version(store: Store, version: str, name: str = "") -> Source:
+    with store.read() as db:
+        row = db.get(CorpusVersion, version)
+    if row is None:
+        raise NotFoundError(f"There is no corpus version '{version}'.")
+    if row.format > FORMAT:
+        raise InputError(f"This corpus has format {row.format}; this signlab reads {FORMAT}. Upgrade signlab.")
+    corpus = from_arrays({key: store.files.array(file) for key, file in row.arrays.items()})
+    return Source(name, version, corpus, Measures(**{k: store.files.array(f) for k, f in row.measures.items()}))
+
+
+def open_named(store: Store, name: str) -> Source:
+    with store.read() as db:
+        version = find(db, name).version
+    return open_version(store, version, name)
+
+
+def _summary(corpus: Corpus, measures: Measures) -> dict[str, Any]:
+    return {
+        "clips": len(corpus),
+        "words": len(np.unique(corpus.label)),
+        "signers": len(np.unique(corpus.signer[corpus.signer != ""])),
+        "frames": len(corpus.xy),
+        "language": corpus.language,
+        "synthetic": corpus.synthetic,
+        "depth": corpus.z is not None,
+        "columns": sorted(name for name, column in corpus.columns.items() if (column != "").any()),
+        "unknown_aspect": int(np.isnan(corpus.aspect).sum()),
+        "absent_nodes": np.flatnonzero(~measures.nodes.any(axis=0)).tolist(),
+        "hand_missing": float(measures.hand_missing.mean()),
+        "left_dominant": float((measures.dominance == "left").mean()),
+    }

@@ -1,0 +1,135 @@
+"""Queueing, stopping and reviving jobs. Every function runs inside the caller's write transaction."""
+
+import secrets
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import exists, func, insert, select, update
+from sqlalchemy.orm import Session, aliased
+
+from signlab.app.store.database import now
+from signlab.app.store.tables import ACTIVE, Job, Need, Study, StudyJob
+
+INTERACTIVE = 0  # someone is waiting for it; a study's priority is its size, so that small ones are not starved
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class NewJob:
+    """Give as `id` the key of all that decides the result, and equal work is done once."""
+
+    kind: str
+    title: str
+    params: dict[str, Any]
+    id: str = field(default_factory=new_id)
+    needs: Sequence[str] = ()
+    gpu: bool = False
+
+
+def enqueue(
+    db: Session,
+    jobs: Iterable[NewJob],
+    priority: int = INTERACTIVE,
+    studies: Collection[str] = (),
+    parent: str | None = None,
+) -> None:
+    """Add the jobs that are new, in this order, and revive those that had failed or been cancelled."""
+    wanted = {job.id: job for job in jobs}
+    known = set(db.scalars(select(Job.id).where(Job.id.in_(wanted))))
+    fresh = [job for job in wanted.values() if job.id not in known]
+    first = (db.scalar(select(func.max(Job.position))) or 0) + 1
+    shared = {"priority": priority, "parent": parent}
+    _insert(
+        db,
+        Job,
+        [
+            {
+                "id": j.id,
+                "kind": j.kind,
+                "title": j.title,
+                "params": j.params,
+                "gpu": j.gpu,
+                "position": first + i,
+                **shared,
+            }
+            for i, j in enumerate(fresh)
+        ],
+    )
+    _insert(db, Need, [{"job": job.id, "needs": need} for job in fresh for need in set(job.needs)])
+    for study in studies:
+        linked = set(db.scalars(select(StudyJob.job).where(StudyJob.study == study)))
+        _insert(db, StudyJob, [{"study": study, "job": key} for key in wanted.keys() - linked])
+    db.execute(update(Job).where(Job.id.in_(known), Job.priority > priority).values(priority=priority))
+    revive(db, wanted.keys())
+
+
+def add_needs(db: Session, job: str, needs: Collection[str]) -> None:
+    known = set(db.scalars(select(Need.needs).where(Need.job == job)))
+    _insert(db, Need, [{"job": job, "needs": need} for need in set(needs) - known])
+
+
+def stop(db: Session, ids: Collection[str], state: Literal["failed", "cancelled"], error: str | None = None) -> None:
+    """End these jobs if they are active, with all that wait for them and what only they wanted.
+
+    A running job's worker notices when it next renews its lease.
+    """
+    blocked = False
+    while ids:
+        ending = update(Job).where(Job.id.in_(ids), Job.state.in_(ACTIVE))
+        values = {
+            "state": state,
+            "error": error,
+            "blocked": blocked,
+            "lease": None,
+            "seconds_left": None,
+            "finished": now(),
+        }
+        ended = list(db.scalars(ending.values(values).returning(Job.id)))
+        if state == "cancelled":
+            waiter = aliased(Job)
+            awaited = exists().where(Need.needs == Job.id, waiter.id == Need.job, waiter.state.in_(ACTIVE))
+            stop(db, db.scalars(select(Job.id).where(Job.parent.in_(ended), ~awaited)).all(), "cancelled")
+        elif not blocked:
+            error = f"A job that this one needs has failed: {error}"
+        ids, blocked = db.scalars(select(Need.job).where(Need.needs.in_(ended))).all(), True
+
+
+def revive(db: Session, ids: Collection[str]) -> None:
+    """Queue these jobs again if they were stopped, with what they need and what was stopped for want of them."""
+    revived: list[str] = []
+    while ids:
+        revived += (latest := _requeue(db, ids))
+        ids = db.scalars(select(Need.needs).where(Need.job.in_(latest))).all()
+    other, link = aliased(Job), aliased(Need)
+    hopeless = exists().where(link.job == Job.id, other.id == link.needs, other.state.in_(("failed", "cancelled")))
+    while revived:
+        waiting = select(Job.id).join(Need, Need.job == Job.id).where(Need.needs.in_(revived), Job.blocked, ~hopeless)
+        revived = _requeue(db, db.scalars(waiting.where(_wanted() | ~exists().where(StudyJob.job == Job.id))).all())
+
+
+def cancel_study(db: Session, study: Study) -> None:
+    """Stop the study's jobs, except those that another study needs."""
+    study.cancelled = True
+    db.flush()
+    own = select(Job.id).where(Job.id.in_(select(StudyJob.job).where(StudyJob.study == study.id)), ~_wanted())
+    stop(db, db.scalars(own).all(), "cancelled")
+
+
+def _wanted() -> Any:
+    """Whether a study that is not cancelled has the job."""
+    return exists().where(StudyJob.job == Job.id, Study.id == StudyJob.study, ~Study.cancelled).correlate(Job)
+
+
+def _requeue(db: Session, ids: Collection[str]) -> list[str]:
+    stopped = update(Job).where(Job.id.in_(ids), Job.state.in_(("failed", "cancelled")))
+    values = {"state": "queued", "error": None, "blocked": False, "fruitless": 0, "sent": None, "finished": None}
+    return list(db.scalars(stopped.values(values).returning(Job.id)))
+
+
+def _insert(db: Session, table: type[Any], rows: list[dict[str, Any]]) -> None:
+    if rows:
+        db.execute(insert(table), rows)

@@ -1,0 +1,81 @@
+"""Files sent for an import. They show people, so they are kept only until it is done, or for a day."""
+
+import json
+import posixpath
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import select
+
+from signlab.app.errors import NotFoundError
+from signlab.app.store import Store
+from signlab.app.store.shelves import Shelf
+from signlab.app.store.tables import ACTIVE, Job
+from signlab.models.errors import InputError
+
+KEEP_SECONDS = 24 * 3600
+MAX_FILES = 100_000
+_ID = re.compile(r"([0-9]{1,12})-[0-9a-f]{16}")  # when it began, and a random part
+_INDEX = "index.json"
+
+
+class Upload:
+    """Each file is stored under its number, so the name that a client gives never becomes a path."""
+
+    def __init__(self, store: Store, id: str, files: dict[str, tuple[int, int]]) -> None:
+        self.id, self.files = id, files  # name: number and size
+        self._store, self._shelf = store, _shelf(store)
+
+    def add(self, name: str, path: Path) -> None:
+        name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
+        if name in ("", ".") or ".." in name.split("/") or "\0" in name:
+            raise InputError(f"'{name}' cannot be a file's name in an upload.")
+        if name in self.files:
+            raise InputError(f"The upload holds {name} twice. Send each file under its path, or send a zip.")
+        if len(self.files) >= MAX_FILES:
+            raise InputError(f"An upload may hold {MAX_FILES:,} files. Send a zip instead.")
+        self._shelf.put(f"{self.id}/{len(self.files)}", path)
+        self.files[name] = (len(self.files), path.stat().st_size)
+
+    def finish(self) -> None:
+        with self._store.files.scratch() as path:
+            path.write_text(json.dumps(self.files))
+            self._shelf.put(f"{self.id}/{_INDEX}", path)
+
+    @contextmanager
+    def local(self, name: str) -> Iterator[Path]:
+        with self._shelf.local(f"{self.id}/{self.files[name][0]}") as path:
+            yield path
+
+
+def begin(store: Store) -> Upload:
+    remove_expired(store)
+    return Upload(store, f"{int(time.time())}-{secrets.token_hex(8)}", {})
+
+
+def find(store: Store, upload: str) -> Upload:
+    if not _ID.fullmatch(upload) or (index := _shelf(store).read(f"{upload}/{_INDEX}")) is None:
+        raise NotFoundError("The upload is gone: it is kept until it is imported, or for a day. Upload it again.")
+    return Upload(store, upload, json.loads(index))
+
+
+def remove(store: Store, upload: str, despite: str = "") -> None:
+    """Unless a job other than `despite` is still to read it."""
+    reading = Job.state.in_(ACTIVE) & (Job.id != despite) & Job.kind.in_(("corpus.preview", "corpus.import_clips"))
+    with store.read() as db:
+        if all(params["origin"].get("upload") != upload for params in db.scalars(select(Job.params).where(reading))):
+            _shelf(store).remove(upload)
+
+
+def remove_expired(store: Store) -> None:
+    for upload in _shelf(store).folders():
+        if (match := _ID.fullmatch(upload)) and int(match[1]) < time.time() - KEEP_SECONDS:
+            remove(store, upload)
+
+
+def _shelf(store: Store) -> Shelf:
+    return Shelf(store.files, "uploads")

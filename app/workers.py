@@ -1,0 +1,74 @@
+"""Starting, watching and stopping this machine's worker processes."""
+
+import importlib.util
+import json
+import subprocess
+import sys
+import time
+from dataclasses import asdict
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from signlab.app.devices import Device
+from signlab.app.settings import Settings
+from signlab.models.errors import InputError
+
+_RESTART_SECONDS = 2
+_STOP_SECONDS = 10
+_MAX_FAILURES = 3  # in a row, of the worker's own accord
+
+
+class LocalWorkers:
+    """One process a device. Each stops when its standard input closes, so none outlives this process.
+
+    With `once_per_home`, only one process of a home runs workers at a time, and another takes over when it ends.
+    """
+
+    def __init__(self, settings: Settings, devices: list[Device], once_per_home: bool = True) -> None:
+        if devices and importlib.util.find_spec("torch") is None:
+            raise InputError("Workers need PyTorch: install signlab[all]. To run without them, set SIGNLAB_SLOTS=0.")
+        self.settings, self.devices = settings, devices
+        self.lock = FileLock(settings.folder() / "workers.lock", thread_local=False) if once_per_home else None
+        self.processes: dict[Device, tuple[subprocess.Popen[bytes], float]] = {}
+        self.failures = 0
+
+    def keep_running(self) -> None:
+        """Call it now and then."""
+        if self.devices and self.lock is not None and not self.lock.is_locked:
+            try:
+                self.lock.acquire(blocking=False)
+            except Timeout:
+                return
+        for device in self.devices:
+            process, started = self.processes.get(device, (None, 0.0))
+            if process is None or (process.poll() is not None and time.monotonic() - started > _RESTART_SECONDS):
+                self.failures = self.failures + 1 if process and process.returncode == 1 else 0
+                if self.failures >= _MAX_FAILURES:
+                    raise InputError(f"The {device.name} worker cannot start. Its reason is above.")
+                self.processes[device] = self._start(device), time.monotonic()
+
+    def _start(self, device: Device) -> subprocess.Popen[bytes]:
+        # Its own session, so that Ctrl-C reaches only us, and we stop it in good order.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "signlab.worker", json.dumps(asdict(device))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env=self.settings.environment(),
+            start_new_session=True,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process, _started in self.processes.values():
+            assert process.stdin
+            process.stdin.close()
+        for process, _started in self.processes.values():
+            try:
+                process.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+        if self.lock is not None:
+            self.lock.release()

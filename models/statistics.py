@@ -1,0 +1,111 @@
+"""Is a difference between two arms real? Pure functions on accuracies of shape (donors, episodes).
+
+Cells are not independent: all of a donor's cells share its luck, and all donors meet the same episodes. Episodes of
+one target and evaluation seed share their test clips too, and form a cluster. See docs/statistics.md.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+Verdict = Literal["gain", "loss", "within noise", "too few donors"]
+
+ALPHA = 0.05
+POWER = 0.8
+MAX_DONORS = 50
+
+
+@dataclass(frozen=True)
+class Variance:
+    """The variance of an estimate, and the degrees of freedom with which that variance is known."""
+
+    value: float
+    freedom: float
+
+    def __add__(self, other: "Variance") -> "Variance":
+        """By Satterthwaite's approximation."""
+        total = self.value + other.value
+        spread = sum(part.value**2 / part.freedom for part in (self, other) if part.value > 0)
+        return Variance(total, total**2 / spread if spread else math.inf)
+
+    def quantile(self, level: float) -> float:
+        return float(stdtrit(self.freedom, level)) * math.sqrt(self.value)
+
+    def p(self, estimate: float) -> float:
+        """Two-sided."""
+        if self.value == 0:
+            return float(estimate == 0)
+        return 2 * float(stdtr(self.freedom, -abs(estimate) / math.sqrt(self.value)))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    gain: float
+    verdict: Verdict
+    low: float | None = None
+    high: float | None = None
+    noise_floor: float | None = None  # seeds alone exceed it, either way, one time in twenty
+    p: float | None = None
+
+
+def compare(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray, tests: int = 1) -> Comparison:
+    """The gain of `arm`, with a 95% interval. Columns are paired; the numbers of rows may differ.
+
+    `clusters` labels each column. With several `tests`, the interval and p hold for all at once (Bonferroni).
+    """
+    gain = round(float(arm.mean() - baseline.mean()), 10)  # so that rounding error is never called an effect
+    if min(len(arm), len(baseline)) < 2:
+        return Comparison(gain, "too few donors")
+    seeds = _over_donors(arm, len(arm)) + _over_donors(baseline, len(baseline))
+    total = seeds + _over_episodes(arm, baseline, clusters)
+    # More variance can bring more degrees of freedom, and must not buy a narrower interval with them.
+    half = max(variance.quantile(1 - ALPHA / 2 / tests) for variance in (seeds, total))
+    p = min(1.0, tests * max(seeds.p(gain), total.p(gain)))
+    verdict: Verdict = "gain" if gain - half > 0 else "loss" if gain + half < 0 else "within noise"
+    return Comparison(gain, verdict, gain - half, gain + half, seeds.quantile(1 - ALPHA / 2), p)
+
+
+def donors_needed(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray, gain: float) -> int | None:
+    """How many donors an arm would find a true `gain` four times in five, if the noise is as seen so far.
+
+    None if no number up to MAX_DONORS would. Each arm needs two donors already.
+    """
+    episodes = _over_episodes(arm, baseline, clusters)
+    for donors in range(2, MAX_DONORS + 1):
+        total = _over_donors(arm, donors) + _over_donors(baseline, donors) + episodes
+        if total.quantile(1 - ALPHA / 2) + total.quantile(POWER) <= abs(gain):
+            return donors
+    return None
+
+
+def in_deviations(arm: np.ndarray, baseline: np.ndarray) -> float | None:
+    """The difference of two samples' means in pooled standard deviations. None without any spread."""
+    squares = float(arm.var() * len(arm) + baseline.var() * len(baseline))
+    if squares < 1e-12:
+        return None
+    return float(arm.mean() - baseline.mean()) / math.sqrt(squares / (len(arm) + len(baseline) - 2))
+
+
+def _over_donors(cells: np.ndarray, donors: int) -> Variance:
+    """Of the mean of this many donors."""
+    return Variance(round(float(cells.mean(axis=1).var(ddof=1)), 18) / donors, donors - 1)
+
+
+def _over_episodes(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray) -> Variance:
+    """What the draw of episodes adds to the variance of the gain. One cluster cannot show it."""
+    members = (clusters[:, None] == np.unique(clusters)).astype(float)  # (episodes, clusters)
+    episodes, count = members.shape
+    if count < 2:
+        return Variance(0, math.inf)
+
+    def of_means(rows: np.ndarray) -> float:
+        sums = (rows - rows.mean(axis=-1, keepdims=True)) @ members
+        return float((sums**2).sum()) * count / (count - 1) / episodes**2
+
+    paired = of_means(arm.mean(axis=0) - baseline.mean(axis=0))
+    # A donor's luck with single episodes is in both the paired differences and the donors' variance: count it once.
+    luck = sum(of_means(cells - cells.mean(axis=0)) / (len(cells) * (len(cells) - 1)) for cells in (arm, baseline))
+    return Variance(max(0.0, round(paired - luck, 18)), count - 1)

@@ -1,0 +1,41 @@
+"""Chromium for tests."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service import TOKEN
+
+TIMEOUT_MS = 60_000  # a first page is slow while the cores are busy training
+
+
+@contextmanager
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
+    expect.set_options(timeout=TIMEOUT_MS)
+    with sync_playwright() as playwright:
+        camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+        browser = playwright.chromium.launch(executable_path=path, args=camera)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def watched_page(browser, service):
+    context = browser.new_context(base_url=service.url, viewport={"width": 1280, "height": 900})
+    context.set_default_timeout(TIMEOUT_MS)
+    context.request.get(f"/api/v1/studies?token={TOKEN}")
+    page, problems = context.new_page(), []
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda r: r.url.startswith((service.url, "data:", "blob:")) or problems.append(r.url))
+    page.problems = problems
+    yield page
+    found = list(problems)
+    context.close()
+    assert found == []

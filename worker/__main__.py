@@ -1,0 +1,52 @@
+"""One worker for one device. `signlab up` and `signlab worker` start it; it stops when its standard input closes."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+
+from signlab.app.devices import Device
+from signlab.app.settings import Settings
+from signlab.app.store import Store
+from signlab.worker.broker import Broker
+from signlab.worker.dispatch import Dispatcher
+from signlab.worker.runner import Runner
+
+
+def main(device: Device) -> None:
+    logging.basicConfig(level=logging.WARNING, format="worker: %(message)s")
+    store, name = Store(Settings()), f"{socket.gethostname()}:{os.getpid()}"
+    stopping, wake = threading.Event(), threading.Event()
+    runner = Runner(store, name, device, on_idle=wake.set)
+    broker = Broker(store.settings, device, runner.run)
+
+    def follow_parent() -> None:
+        sys.stdin.read()
+        stopping.set()
+
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    threading.Thread(target=follow_parent, daemon=True).start()
+    (consumer := threading.Thread(target=broker.consume, daemon=True)).start()
+    dispatcher = Dispatcher(store, name, device, broker)
+    try:
+        while not stopping.is_set():
+            if not consumer.is_alive():
+                raise RuntimeError("Celery has stopped.")
+            dispatcher.tick()
+            wake.wait(0.1)
+            wake.clear()
+    finally:
+        runner.close()
+        dispatcher.leave()
+
+
+if __name__ == "__main__":
+    try:
+        main(Device(**json.loads(sys.argv[1])))
+    except Exception as error:
+        logging.error("stopped: %s", error)
+        os._exit(1)
+    os._exit(0)  # Celery's threads cannot be joined, and every job has been given back

@@ -1,0 +1,85 @@
+"""What a job's function is handed: its parameters, and the only ways in which it may write to the database."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from signlab.app.store import Store, queue
+from signlab.app.store.leases import Lease
+from signlab.app.store.queue import NewJob
+from signlab.app.store.tables import Job, LogLine, Metric, StudyJob
+
+
+class LeaseLost(BaseException):
+    """The job was cancelled, or is another worker's by now. Not an Exception, so that no job swallows it."""
+
+
+class Waiting(BaseException):
+    """The job needs others first, and runs again from its start when they are done."""
+
+
+class RunningJob:
+    def __init__(self, store: Store, lease: Lease) -> None:
+        with store.read() as db:
+            row = db.get_one(Job, lease.job)
+        self.store, self.lease = store, lease
+        self.id, self.kind, self.params, self.priority = row.id, row.kind, row.params, row.priority
+        self.checkpoint = row.checkpoint  # the file that an earlier attempt left
+        self._best, self._first = row.progress, (time.monotonic(), row.progress)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that happens only while the job is still ours."""
+        with self.store.write() as db:
+            if not self.lease.is_held(db):
+                raise LeaseLost
+            yield db
+
+    def log(self, text: str) -> None:
+        with self.write() as db:
+            db.add(LogLine(job=self.id, text=text))
+
+    def advance(
+        self, share: float, step: int = 0, metrics: Mapping[str, float] | None = None, checkpoint: str | None = None
+    ) -> None:
+        """Record the share that is done, with the metrics at this step and a file to resume from, all at once."""
+        since, start = self._first
+        values: dict[str, Any] = {"progress": share}
+        if share > start:
+            values["seconds_left"] = (time.monotonic() - since) * (1 - share) / (share - start)
+        if share > self._best:
+            values["fruitless"], self._best = 0, share
+        with self.write() as db:
+            self.lease.change(db, **values, checkpoint=checkpoint or self.checkpoint)
+            for name, value in (metrics or {}).items():
+                db.merge(Metric(job=self.id, name=name, step=step, value=value if math.isfinite(value) else None))
+        if checkpoint:
+            if self.checkpoint not in (None, checkpoint):
+                self.store.files.remove(str(self.checkpoint))
+            self.checkpoint = checkpoint
+
+    def result_of(self, job: str) -> dict[str, Any]:
+        """Of a job that this one needs."""
+        with self.store.read() as db:
+            return db.scalars(select(Job.result).where(Job.id == job)).one() or {}
+
+    def wait_for(self, jobs: Sequence[NewJob], priority: int | None = None) -> list[dict[str, Any]]:
+        """The results of these jobs, whose ids must be the same at every call.
+
+        Until all are done, this queues them and ends the attempt, freeing the slot.
+        """
+        ids = [job.id for job in jobs]
+        with self.store.read() as db:
+            done = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_(ids), Job.state == "done")).all())
+        with self.write() as db:
+            studies = db.scalars(select(StudyJob.study).where(StudyJob.job == self.id)).all()
+            queue.enqueue(db, jobs, self.priority if priority is None else priority, studies, parent=self.id)
+            queue.add_needs(db, self.id, ids)
+        if len(done) < len(set(ids)):
+            raise Waiting
+        return [done[key] or {} for key in ids]
