@@ -87,7 +87,12 @@ def report(store: Store, study: str) -> TopicReport:
         data, runs = finished(db, study)
     spec = TopicSpec.model_construct(**record.spec)
     found = findings(data, runs) if data else {}
-    return TopicReport(study, record.name, record.state, spec.preset, spec.constructed, error=record.error, **found)
+    return TopicReport(
+        **record.model_dump(include={"id", "name", "state", "error"}),
+        preset=spec.preset,
+        constructed=spec.constructed,
+        **found,
+    )
 
 
 def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:

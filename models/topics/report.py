@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 from scipy.special import ndtri
 
 from signlab.models import statistics
@@ -13,6 +14,7 @@ from signlab.models.topics.detector import Trial, winner
 from signlab.models.topics.published import PUBLISHED, Published, is_how2sign
 from signlab.models.topics.settings import NETWORKS
 
+_UNFINISHED = "No detector has finished."
 _HOW2SIGN_NOTE = "In How2Sign's official split, five of the six test signers also appear in train."
 _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about real continuous signing."
 _BEST_NOTE = (
@@ -47,7 +49,7 @@ class Run:
     flops: int
     steps: int | None  # of the video on which the FLOPs were measured
     search: list[Trial]
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,7 @@ class Result:
     confusion: list[list[float]]  # [true][predicted] test videos, the mean over runs
 
 
-@dataclass(frozen=True)
-class TopicReport:
+class TopicReport(BaseModel):
     id: str
     name: str
     state: str
@@ -101,13 +102,13 @@ class TopicReport:
     constructed: bool
     kind: str = "topics"
     error: str | None = None
-    answer: str = "No detector has finished."
-    topics: list[str] = field(default_factory=list)
-    videos: dict[str, int] = field(default_factory=dict)
+    answer: str = _UNFINISHED
+    topics: list[str] = []
+    videos: dict[str, int] = {}
     majority: float | None = None  # the test accuracy of always naming the commonest training topic
-    notes: list[str] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    published: list[Published] = field(default_factory=list)  # empty unless the test videos are How2Sign's
+    notes: list[str] = []
+    results: list[Result] = []
+    published: list[Published] = []  # empty unless the test videos are How2Sign's
 
 
 def wilson(accuracy: float, videos: int) -> tuple[float, float]:
@@ -147,9 +148,9 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
     ]
     published = PUBLISHED if how2sign else []
     results = [_result(group, data, floors, published) for group in groups.values()]
-    majority = 100 * float(np.mean(labels == data.commonest))
+    majority = float(np.mean(100.0 * (labels == data.commonest)))
     return {
-        "answer": _answer(results, data, majority) if results else TopicReport.answer,
+        "answer": _answer(results, data, majority) if results else _UNFINISHED,
         "topics": data.topics,
         "videos": data.videos,
         "majority": majority,

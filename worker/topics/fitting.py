@@ -104,6 +104,8 @@ def _trained(job: RunningJob, dataset: Dataset, settings: Settings, seed: int) -
             )
         finally:
             torch.set_flush_denormal(False)
+    if job.checkpoint:
+        files.remove(job.checkpoint)
 
     best = best_epoch(history)
     validation = {"validation_accuracy": best.validation_accuracy, "validation_loss": best.validation_loss}

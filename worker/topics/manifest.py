@@ -1,6 +1,7 @@
 """The table of a topic study: each video's id, split and topic, and its transcript or where its features are."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -114,17 +115,21 @@ def _check_recordings(rows: list[tuple[Row, Video]]) -> None:
                 f"the video '{video.original}' is in {video.split}, and in {other.split} on {place}. "
                 "Keep all recordings of a video in one split."
             )
-        if other.topic.casefold() != video.topic.casefold():
+        if _folded(other.topic) != _folded(video.topic):
             raise row.error(f"the video '{video.original}' has another topic on {place}. Give it one.")
         if video in same_id[video.id]:
             raise row.error(f"the video '{video.id}' is listed again, after {place}. Remove one of the rows.")
         same_id[video.id].append(video)
 
 
+def _folded(topic: str) -> str:
+    return unicodedata.normalize("NFKC", topic).casefold().rstrip(".")
+
+
 def _one_spelling(videos: list[Video]) -> list[Video]:
-    """Topics that differ only in letter case are one, under their commonest spelling."""
-    spelling = {topic.casefold(): topic for topic, _ in reversed(Counter(v.topic for v in videos).most_common())}
-    return [replace(video, topic=spelling[video.topic.casefold()]) for video in videos]
+    """Topics that differ only in letter case, letter width or a full stop are one, under their commonest spelling."""
+    spelling = {_folded(topic): topic for topic, _ in reversed(Counter(v.topic for v in videos).most_common())}
+    return [replace(video, topic=spelling[_folded(video.topic)]) for video in videos]
 
 
 def _with_validation(videos: list[Video]) -> list[Video]:

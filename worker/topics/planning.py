@@ -18,6 +18,7 @@ from signlab.worker.tracking import tracker_version
 ALGORITHM = 1
 _VIDEOS_A_JOB = 100
 _TRANSCRIPTS_A_JOB = 320
+_WORK_A_VIDEO = {"smoke": 10**3, "cpu": 10**5, "paper": 10**8, "authors": 10**8}
 _TRACKERS = {"video": "mp", "openpose": "op"}
 
 
@@ -36,6 +37,10 @@ class Planner:
         quick_first = sorted(pairs, key=lambda pair: (pair[0] == "best", pair[0] in NETWORKS))
         ids = {(a, f): self._detectors(a, f, datasets[f]) for a, f in quick_first}
         return [{"id": job, "architecture": a, "features": f} for a, f in pairs for job in ids[a, f]]
+
+    def priority(self) -> int:
+        """The order of magnitude of the work, on the scale of transfer studies."""
+        return len(str(len(self.labels) * _WORK_A_VIDEO[self.spec.preset]))
 
     def data(self) -> Data:
         splits = [video.split for video in self.manifest.videos]

@@ -30,7 +30,7 @@ def plan(job: RunningJob) -> dict[str, Any]:
     planner = Planner(spec, manifest, lambda document: storage.save_json(job, document))
     runs = planner.runs()
     with job.write() as db:
-        queue.enqueue(db, planner.jobs.values(), len(planner.jobs), [job.params["study"]])
+        queue.enqueue(db, planner.jobs.values(), planner.priority(), [job.params["study"]])
     return {"data": asdict(planner.data()), "runs": runs}
 
 

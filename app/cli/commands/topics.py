@@ -92,12 +92,10 @@ def _submit(client: "Client", body: dict[str, Any], folder: Path) -> dict[str, A
 
 
 def as_text(document: dict[str, Any]) -> str:
-    from pydantic import TypeAdapter
-
     from signlab.models.topics import wording
     from signlab.models.topics.report import TopicReport
 
-    found = TypeAdapter(TopicReport).validate_python(document)
+    found = TopicReport.model_validate(document)
     remarks = [*(f"Note: {note}" for note in found.notes), *([f"Failed: {found.error}"] if found.error else [])]
     parts = [
         f"{found.name} ({found.id}, {found.state})",
