@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from signlab.models.errors import listing
 
 PATTERN_FIELDS = ("label", "signer", "session", "split")
+# What an import does to a corpus that has its name. "update" refuses unless the import holds all of its clips.
+Mode = Literal["update", "add", "replace"]
 _MAX_WILDCARDS = 8  # matching takes time to the power of their number
 
 

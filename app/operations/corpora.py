@@ -1,41 +1,53 @@
-"""Importing, listing and exporting corpora."""
+"""Listing, marking and exporting corpora."""
 
-import shutil
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Literal
 
 from sqlalchemy import select
 
+from signlab.app.errors import NotFoundError
 from signlab.app.operations import jobs
 from signlab.app.store import Store, corpora
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.errors import InputError
 from signlab.models.npz import write_npz
+from signlab.models.pose_file import write_pose_zip
+
+ExportFormat = Literal["npz", "pose"]
+_NO_DETAILS: dict[str, Any] = {"skipped": [], "warnings": [], "notes": [], "mirrored": False}
 
 
 def list_corpora(store: Store) -> list[dict[str, Any]]:
     with store.read() as db:
         rows = db.execute(select(CorpusName, CorpusVersion.summary).join(CorpusVersion).order_by(CorpusName.name))
-        return [_record(*row) for row in rows]
+        return [_record(named.name, named.version, summary, named.details) for named, summary in rows]
 
 
-def get_corpus(store: Store, name: str) -> dict[str, Any]:
+def get_corpus(store: Store, name: str, version: str | None = None) -> dict[str, Any]:
+    """Only the version that the name now stands for has the details of its import."""
     with store.read() as db:
         named = corpora.find(db, name)
-        return _record(named, db.get_one(CorpusVersion, named.version).summary)
+        if (row := db.get(CorpusVersion, version or named.version)) is None:
+            raise NotFoundError(f"There is no corpus version '{version}'.")
+        return _record(name, row.id, row.summary, named.details if row.id == named.version else {})
 
 
-def import_upload(store: Store, name: str, file: IO[bytes]) -> jobs.JobRecord:
-    with store.files.scratch(".npz") as path:
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        stored = store.files.put(path)
-    return jobs.start(store, NewJob("corpus.import_file", f"Import {name}", {"name": name, "file": stored}))
+def mark_mirrored(store: Store, name: str, mirrored: bool = True) -> jobs.JobDetail:
+    """Have the name stand for the mirror image of what was imported, or no longer."""
+    get_corpus(store, name)
+    title = f"Mark {name} as {'mirrored' if mirrored else 'not mirrored'}"
+    return jobs.start(store, NewJob("corpus.mirror", title, {"name": name, "mirrored": mirrored}))
 
 
-def export(store: Store, name: str, file: Path | IO[bytes]) -> None:
-    write_npz(corpora.open_named(store, name).corpus, file)
+def export(store: Store, name: str, path: Path, format: ExportFormat = "npz", version: str | None = None) -> None:
+    corpus = corpora.open_version(store, get_corpus(store, name, version)["version"]).corpus
+    with path.open("wb") as file:
+        try:
+            (write_npz if format == "npz" else write_pose_zip)(corpus, file)
+        except ImportError as error:
+            raise InputError("Export to .pose needs pose-format on the server: pip install pose-format.") from error
 
 
-def _record(named: CorpusName, summary: dict[str, Any]) -> dict[str, Any]:
-    return {"name": named.name, "version": named.version, **summary, **named.details}
+def _record(name: str, version: str, summary: dict[str, Any], details: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "version": version, **summary, **_NO_DETAILS, **details}

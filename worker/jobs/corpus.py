@@ -1,14 +1,170 @@
-"""Importing a corpus."""
+"""Previewing and importing a corpus. An import plans, waits for many small jobs to read its clips, and joins them."""
 
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import cache
 from typing import Any
 
-from signlab.app.store import corpora
-from signlab.models.npz import read_npz
+from signlab.app.store import uploads
+from signlab.app.store.queue import NewJob
+from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError
+from signlab.models.imports import ImportOptions, Remark
+from signlab.models.keys import key_of
+from signlab.worker.importing import naming, tracks
+from signlab.worker.importing.assembly import concatenate
+from signlab.worker.importing.origin import open_origin
 from signlab.worker.job import RunningJob
+from signlab.worker.readers import ENTRIES, Entry, Plan, Source, as_clip, content_hash, plan_import, read_track
+from signlab.worker.readers.plan import summarise
+from signlab.worker.tracking import Tracker, open_tracker, tracker_version
+
+_VIDEOS_A_BATCH, _LANDMARK_FILES_A_BATCH, _MAX_BATCHES = 6, 500, 2_000
 
 
-def import_file(job: RunningJob) -> dict[str, Any]:
-    version = corpora.write_version(job.store, read_npz(job.store.files.local(job.params["file"])))
-    with job.write() as db:
-        corpora.name_version(db, job.params["name"], version, {"skipped": []})
-    return {"corpus": job.params["name"], "version": version.id}
+class _NoTracker(Exception):
+    """It would fail every clip, so it must not pass for one clip's fault."""
+
+
+def preview(job: RunningJob) -> dict[str, Any]:
+    return {"preview": _plan(job).preview().model_dump()}
+
+
+def import_clips(job: RunningJob) -> dict[str, Any]:
+    name, mode = job.params["name"], job.params["mode"]
+    if job.checkpoint is None:
+        plan = _plan(job)
+        if plan.problem:
+            raise InputError(plan.problem)
+        details: dict[str, Any] = {"layout": plan.layout, "source": plan.title, "notes": plan.notes, "warnings": []}
+        details["skipped"] = [remark.model_dump() for remark in plan.skipped]
+        if plan.corpus is not None:
+            return _finish(job, naming.publish(job, name, plan.corpus, details, mode))
+        if mode == "update":
+            _refuse_to_shrink(job, name, len(plan.entries))
+        _save_plan(job, plan, details)
+
+    saved = json.loads(job.store.files.local(str(job.checkpoint)).read_bytes())
+    entries, details = ENTRIES.validate_python(saved["entries"]), saved["details"]
+    results = job.wait_for(_batches(job, entries), priority=len(entries))
+    read = []
+    for entry, outcome in zip(entries, (outcome for result in results for outcome in result["clips"]), strict=True):
+        file = entry.item.name + (f" ({entry.segment})" if entry.segment else "")
+        if "reason" in outcome:
+            details["skipped"].insert(0, {"file": file, "reason": outcome["reason"]})
+        else:
+            details["warnings"] += [{"file": file, "reason": w, "clip": entry.clip_id} for w in outcome["warnings"]]
+            read.append((entry, outcome))
+    if not read:
+        raise InputError(f"No clip could be read. {summarise([Remark(**remark) for remark in details['skipped']])}")
+    with job.store.files.scratch() as path:
+        corpus = concatenate(_clips(job, read, saved["language"]), path.parent)
+        version = naming.publish(job, name, corpus, details, mode)
+    return _finish(job, version, extracted=sum(outcome["extracted"] for _, outcome in read))
+
+
+def extract(job: RunningJob) -> dict[str, Any]:
+    """Each clip is stored as it ends, so a batch that runs again goes on where it stopped."""
+    entries, options = ENTRIES.validate_python(job.params["entries"]), ImportOptions(**job.params["options"])
+    outcomes = []
+    with open_origin(job.store, job.params["origin"]) as source, ExitStack() as opened:
+
+        @cache
+        def tracker() -> Tracker:
+            try:
+                return opened.enter_context(closing(open_tracker(options.tracker)))
+            except InputError as error:
+                raise _NoTracker(error) from error
+
+        hashed = cache(lambda item: content_hash(source, item))  # a long video may hold many clips
+        for entry in entries:
+            try:
+                content = key_of(hashed(entry.item), entry.segment)
+                outcomes.append(_extract(job, source, entry, content, options, tracker))
+            except _NoTracker as error:
+                raise InputError(str(error)) from error
+            except InputError as error:
+                outcomes.append({"reason": str(error)})
+            if entry.item.kind == "video" or len(outcomes) % 50 == 0 or len(outcomes) == len(entries):
+                job.advance(len(outcomes) / len(entries))
+    return {"clips": outcomes}
+
+
+def mirror(job: RunningJob) -> dict[str, Any]:
+    return {"corpus": job.params["name"], "version": naming.mark_mirrored(job, **job.params)}
+
+
+def _plan(job: RunningJob) -> Plan:
+    with open_origin(job.store, job.params["origin"]) as source:
+        return plan_import(source, ImportOptions(**job.params["options"]))
+
+
+def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
+    """The check that can be made before hours of tracking. `naming.publish` makes the exact one."""
+    with job.store.read() as db:
+        old = db.get(CorpusName, name)
+        if old and (had := db.get_one(CorpusVersion, old.version).summary["clips"]) > clips:
+            raise naming.would_lose(name, f"{had:,} clips, and this import only {clips:,}")
+
+
+def _save_plan(job: RunningJob, plan: Plan, details: dict[str, Any]) -> None:
+    """The folder may change while its clips are read, so it is listed once."""
+    saved = {"job": job.id, "entries": ENTRIES.dump_python(plan.entries), "language": plan.language, "details": details}
+    with job.store.files.scratch(".json") as path:
+        path.write_text(json.dumps(saved))
+        job.advance(0, checkpoint=job.store.files.put(path))
+    job.log(f"Recognised {plan.title}: {len(plan.entries):,} clips to read, {len(plan.skipped):,} left out.")
+
+
+def _batches(job: RunningJob, entries: list[Entry]) -> list[NewJob]:
+    weights = [
+        1 / _VIDEOS_A_BATCH if entry.item.kind == "video" else max(len(entry.item.parts), 1) / _LANDMARK_FILES_A_BATCH
+        for entry in entries
+    ]
+    full, starts, weight = max(sum(weights) / _MAX_BATCHES, 1), [0], 0.0
+    for index, own in enumerate(weights):
+        if round(weight, 6) >= full:
+            starts.append(index)
+            weight = 0
+        weight += own
+    shared = {"origin": job.params["origin"], "options": job.params["options"]}
+    return [
+        NewJob(
+            "corpus.extract",
+            f"Read clips {start + 1:,} to {end:,} of {job.params['name']}",
+            shared | {"entries": ENTRIES.dump_python(entries[start:end], mode="json")},
+            id=key_of(job.id, start),
+        )
+        for start, end in zip(starts, [*starts[1:], len(entries)], strict=True)
+    ]
+
+
+def _extract(
+    job: RunningJob, source: Source, entry: Entry, content: str, options: ImportOptions, tracker: Callable[[], Tracker]
+) -> dict[str, Any]:
+    key = tracks.track_key(content, entry, options)
+    if (track := (stored := tracks.load(job.store, key))) is None:
+        track = read_track(source, entry, options, tracker)
+        tracks.save(job.store, key, track)
+    columns = {"content": content} | (
+        {"tracker": tracker_version(options.tracker)} if entry.item.kind == "video" else {}
+    )
+    return {"track": key, "columns": columns, "warnings": track.warnings, "extracted": stored is None}
+
+
+def _clips(job: RunningJob, read: list[tuple[Entry, dict[str, Any]]], language: str) -> Iterator[Corpus]:
+    for start in range(0, len(read), 100):
+        clips = []
+        for entry, outcome in read[start : start + 100]:
+            if (track := tracks.load(job.store, outcome["track"])) is None:
+                raise InputError(f"The stored landmarks of {entry.item.name} are gone. Import again.")
+            clips.append(as_clip(entry, track, **outcome["columns"]))
+        yield Corpus.from_clips(clips, language)
+
+
+def _finish(job: RunningJob, version: str, **counts: int) -> dict[str, Any]:
+    if upload := job.params["origin"].get("upload"):
+        uploads.remove(job.store, upload, despite=job.id)
+    return {"corpus": job.params["name"], "version": version, **counts}

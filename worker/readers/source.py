@@ -14,7 +14,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Self
@@ -43,6 +43,7 @@ class Source:
         self.focus = focus
         self.refused: dict[str, str] = {}  # name: reason; filled while listing
         self._archives: dict[str, tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]] = {}
+        self._open_archives = ExitStack()
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -57,8 +58,7 @@ class Source:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for archive, _members in self._archives.values():
-            archive.close()
+        self._open_archives.close()
 
     @cached_property
     def files(self) -> list[str]:
@@ -87,7 +87,7 @@ class Source:
                 with zipped.open(members[member]) as stream:
                     yield stream
             else:
-                with self._path(name).open("rb") as stream:
+                with self._on_disk(name) as path, path.open("rb") as stream:
                     yield stream
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError(f"{name} cannot be unpacked ({error}).") from error
@@ -116,21 +116,33 @@ class Source:
 
     def size(self, name: str) -> int:
         archive, member = self._split(name)
-        return self._archive(archive)[1][member].file_size if archive else self._path(name).stat().st_size
+        return self._archive(archive)[1][member].file_size if archive else self._size(name)
 
     @contextmanager
     def local(self, name: str) -> Iterator[Path]:
         """A path on disk for libraries that need one."""
         if not self._split(name)[0]:
-            yield self._path(name)
+            with self._on_disk(name) as path:
+                yield path
             return
         if self.size(name) > limits.MAX_VIDEO_BYTES:
             raise InputError(f"{name} unpacks to more than {limits.MAX_VIDEO_BYTES >> 30} GiB.")
         with tempfile.TemporaryDirectory(prefix="signlab-") as folder:
-            path = Path(folder, posixpath.basename(name))
+            path = Path(folder, "member")
             with self.open(name) as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
             yield path
+
+    # A source that is not a folder on this machine overrides these three, and `_walk`.
+
+    def _is_file(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+    def _size(self, name: str) -> int:
+        return self._path(name).stat().st_size
+
+    def _on_disk(self, name: str) -> AbstractContextManager[Path]:
+        return nullcontext(self._path(name))
 
     def _path(self, name: str) -> Path:
         path = (self.root / name).resolve()
@@ -144,7 +156,7 @@ class Source:
         """The zip that holds this file and its name there, or no zip."""
         for match in re.finditer(r"\.zip/", name, re.IGNORECASE):
             archive, member = name[: match.end() - 1], name[match.end() :]
-            if archive in self._archives or (self.root / archive).is_file():
+            if archive in self._archives or self._is_file(archive):
                 if member not in self._archive(archive)[1]:
                     raise InputError(f"{name} is no longer there.")
                 return archive, member
@@ -161,7 +173,7 @@ class Source:
                 continue
             for entry in entries:
                 name = folder + entry.name
-                if _is_clutter(entry.name):
+                if is_clutter(entry.name):
                     continue
                 if (printable := os.fsencode(name).decode("utf-8", "replace")) != name:
                     self.refused[printable] = "Its name is not UTF-8. Rename it."
@@ -180,7 +192,8 @@ class Source:
     def _archive(self, name: str) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
         if name not in self._archives:
             try:
-                archive = zipfile.ZipFile(self._path(name), metadata_encoding="utf-8")
+                path = self._open_archives.enter_context(self._on_disk(name))
+                archive = self._open_archives.enter_context(zipfile.ZipFile(path, metadata_encoding="utf-8"))
             except UnicodeDecodeError as error:
                 raise InputError(f"The names in {name} are not UTF-8. Unpack it and import the folder.") from error
             except (zipfile.BadZipFile, NotImplementedError, OSError) as error:
@@ -199,7 +212,7 @@ class Source:
             member = posixpath.normpath(written)
             if leaves_folder(member):
                 self.refused[f"{name}/{written}"] = "Its name leads outside the archive."
-            elif written.endswith("/") or any(map(_is_clutter, member.split("/"))):
+            elif written.endswith("/") or any(map(is_clutter, member.split("/"))):
                 continue
             elif stat.S_ISLNK(info.external_attr >> 16):
                 self.refused[f"{name}/{member}"] = "It is a link, and links in archives are not followed."
@@ -209,5 +222,5 @@ class Source:
                 yield member, info
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER

@@ -1,14 +1,51 @@
 """Corpora."""
 
-import io
-from typing import Annotated, Any
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Body, Depends, Request
+from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
 
-from signlab.app.api.common import StoreOf, attachment
-from signlab.app.operations import corpora, jobs
+from signlab.app.api.common import Limit, Offset, StoreOf, attachment, limited_body
+from signlab.app.api.multipart import FILES_SCHEMA, receive
+from signlab.app.operations import audits, corpora, imports, jobs
+from signlab.app.store import Store, uploads
+from signlab.app.validation import parse
+from signlab.models.audit import Audit
+from signlab.models.audit.playback import Playback
+from signlab.models.errors import InputError
 
 router = APIRouter(prefix="/corpora", tags=["corpora"])
+Asked = TypeVar("Asked", bound=imports.PreviewRequest)
+
+
+def _documented(model: type[imports.PreviewRequest]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    form = schema | {"properties": {"file": FILES_SCHEMA} | schema["properties"]}
+    content = {"application/json": {"schema": schema}, "multipart/form-data": {"schema": form}}
+    return {"requestBody": {"content": content, "required": True}}
+
+
+async def _start(
+    store: Store, request: Request, model: type[Asked], start: Callable[[Store, Asked], jobs.JobDetail]
+) -> jobs.JobDetail:
+    with ExitStack() as undo:
+        if request.headers.get("content-type", "").lower().startswith("multipart/"):
+            fields, upload = await receive(request, store)
+            undo.callback(uploads.remove, store, upload.id)
+            if upload.files:
+                fields["upload"] = upload.id
+        else:
+            try:
+                fields = json.loads(await limited_body(request, 1))
+            except (json.JSONDecodeError, UnicodeDecodeError) as error:
+                raise InputError("Send JSON with `path` or `upload`, or files as multipart/form-data.") from error
+        job = await run_in_threadpool(start, store, parse(model, fields))
+        undo.pop_all()
+    return job
 
 
 @router.get("")
@@ -16,17 +53,69 @@ def list_corpora(store: StoreOf) -> list[dict[str, Any]]:
     return corpora.list_corpora(store)
 
 
-@router.post("", status_code=202)
-def import_corpus(store: StoreOf, name: Annotated[str, Form()], file: UploadFile) -> jobs.JobRecord:
-    return corpora.import_upload(store, name, file.file)
+@router.post("", status_code=202, openapi_extra=_documented(imports.ImportRequest))
+async def import_corpus(store: StoreOf, request: Request) -> jobs.JobDetail:
+    """Import the files of this request, an earlier upload, or a path on the server. Answers with the job."""
+    return await _start(store, request, imports.ImportRequest, imports.start_import)
+
+
+@router.post("/preview", status_code=202, openapi_extra=_documented(imports.PreviewRequest))
+async def preview_import(store: StoreOf, request: Request) -> jobs.JobDetail:
+    """Answers with a job, whose result says what an import would read, and what it must be told."""
+    return await _start(store, request, imports.PreviewRequest, imports.start_preview)
 
 
 @router.get("/{name}")
-def get_corpus(store: StoreOf, name: str) -> dict[str, Any]:
-    return corpora.get_corpus(store, name)
+def get_corpus(store: StoreOf, name: str, version: str | None = None) -> dict[str, Any]:
+    return corpora.get_corpus(store, name, version)
 
 
-@router.get("/{name}/export")
-def export_corpus(store: StoreOf, name: str) -> Response:
-    corpora.export(store, name, file := io.BytesIO())
-    return Response(file.getvalue(), media_type="application/octet-stream", headers=attachment(f"{name}.npz"))
+@router.get("/{name}/audit")
+def audit_corpus(store: StoreOf, name: str, version: str | None = None) -> Audit:
+    return audits.get_audit(store, name, version)
+
+
+@router.get("/{name}/clips")
+def list_clips(
+    store: StoreOf,
+    name: str,
+    version: str | None = None,
+    word: str = "",
+    signer: str = "",
+    split: str = "",
+    only: str = "",
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> audits.ClipPage:
+    """`only` is one of the audit's shares, such as `hand_missing`, or `handless` or `duplicate`."""
+    return audits.list_clips(store, name, version, limit, offset, word=word, signer=signer, split=split, only=only)
+
+
+@router.get("/{name}/playback")
+def play_clip(store: StoreOf, name: str, clip: str, version: str | None = None) -> Playback:
+    return audits.play(store, name, clip, version)
+
+
+@router.post("/{name}/mirror", status_code=202)
+def mark_mirrored(store: StoreOf, name: str, mirrored: Annotated[bool, Body(embed=True)] = True) -> jobs.JobDetail:
+    """Studies that ran on the corpus keep the version that they had."""
+    return corpora.mark_mirrored(store, name, mirrored)
+
+
+def _until_sent() -> Any:
+    with ExitStack() as stack:
+        yield stack
+
+
+@router.get("/{name}/export", response_class=FileResponse)
+def export_corpus(
+    store: StoreOf,
+    name: str,
+    cleanup: Annotated[ExitStack, Depends(_until_sent)],
+    format: corpora.ExportFormat = "npz",
+    version: str | None = None,
+) -> FileResponse:
+    """One `.npz`, or a zip with a `.pose` file for each clip and a manifest."""
+    corpora.export(store, name, path := cleanup.enter_context(store.files.scratch()), format, version)
+    headers = attachment(f"{name}.npz" if format == "npz" else f"{name}-pose.zip")
+    return FileResponse(path, media_type="application/zip", headers=headers)

@@ -1,6 +1,10 @@
 """One `.npz` that holds every clip: the interchange format, or the arrays that CTR-GCN trains on."""
 
+import re
 import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,22 +17,22 @@ from signlab.worker.readers.formats.landmarks import in_pixels, pixels_to_shares
 from signlab.worker.readers.inventory import Inventory
 from signlab.worker.readers.plan import Plan
 
+T = TypeVar("T")
+
 _JOINTS = (49, 75, 42, 543)
 
 
 def read_corpus(inventory: Inventory) -> Plan | None:
     if (name := _only_npz(inventory)) is None or _is_ctrgcn(inventory, name):
         return None
-    with inventory.source.local(name) as path:
-        corpus = npz.read_npz(path)
+    corpus = _read(inventory, name, npz.read_npz)
     return Plan("a corpus file", corpus.language, corpus=corpus)
 
 
 def read_ctrgcn(inventory: Inventory) -> Plan | None:
     if (name := _only_npz(inventory)) is None or not _is_ctrgcn(inventory, name):
         return None
-    with inventory.source.local(name) as path:
-        arrays = npz.load_arrays(path)
+    arrays = _read(inventory, name, npz.load_arrays)
     plan = Plan("CTR-GCN arrays", notes=["The file names no words, so each is its class number."])
     clips = []
     for split in ("train", "val", "test"):
@@ -67,6 +71,14 @@ def _first_person(x: np.ndarray) -> np.ndarray:
             return x.reshape(*x.shape[:2], people, x.shape[2] // (3 * people), 3)[:, :, 0]
     kinect = " These look like Kinect's 25 joints, which have no fingers." if x.shape[2] in (75, 150) else ""
     raise InputError(f"A frame has {x.shape[2]} numbers, not 3 for each of {listing(_JOINTS)} joints.{kinect}")
+
+
+def _read(inventory: Inventory, name: str, read: Callable[[Path], T]) -> T:
+    with inventory.source.local(name) as path:
+        try:
+            return read(path)
+        except InputError as error:  # an upload is stored under another name than its own
+            raise InputError(re.sub(rf"^{re.escape(path.name)}(?= )", lambda _: name, str(error))) from error
 
 
 def _only_npz(inventory: Inventory) -> str | None:

@@ -1,0 +1,104 @@
+"""Stream a multipart request's files into an upload.
+
+Starlette's own form keeps every file open, and the small ones in memory, which thousands of clips would exhaust.
+"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from fastapi import Request
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from signlab.app.errors import TooLargeError
+from signlab.app.store import Store, uploads
+from signlab.models.errors import InputError
+
+FILES_SCHEMA = {"type": "array", "items": {"type": "string", "format": "binary"}}
+_MAX_TEXT_BYTES = 8192  # of a part's headers, or a field's value
+_MAX_FIELDS = 100
+
+
+async def receive(request: Request, store: Store) -> tuple[dict[str, str], uploads.Upload]:
+    """The text fields and the files. Nothing is kept of a request that fails."""
+    kind, options = parse_options_header(request.headers.get("content-type"))
+    if kind != b"multipart/form-data" or not options.get(b"boundary"):
+        raise InputError("Send the files as multipart/form-data, as curl -F file=@clips.zip does.")
+    megabytes, received = store.settings.max_upload_mb, 0
+    upload = await run_in_threadpool(uploads.begin, store)
+    with ExitStack() as undo, store.files.scratch() as path, path.open("wb") as file:
+        undo.callback(uploads.remove, store, upload.id)
+        parts = _Parts(upload, path, file)
+        try:
+            parser = parts.parser(options[b"boundary"])
+            async for chunk in request.stream():
+                received += len(chunk)
+                if max(received, int(request.headers.get("content-length", 0))) > megabytes * 2**20:
+                    raise TooLargeError(
+                        f"An upload may have {megabytes} MB at most (SIGNLAB_MAX_UPLOAD_MB). "
+                        "Send it in parts and add them, or import it from a path on the server."
+                    )
+                await run_in_threadpool(parser.write, chunk)
+        except (FormParserError, UnicodeDecodeError, ClientDisconnect) as error:
+            raise InputError(f"The upload is malformed or was cut short ({error}).") from error
+        if not parts.ended:
+            raise InputError("The upload was cut short. Send it again.")
+        if upload.files:
+            await run_in_threadpool(upload.finish)
+        undo.pop_all()
+    return parts.fields, upload
+
+
+class _Parts:
+    """Each file in turn is written to `file`, which is open at `path`, and added to the upload."""
+
+    def __init__(self, upload: uploads.Upload, path: Path, file: IO[bytes]) -> None:
+        self.fields: dict[str, str] = {}
+        self.ended = False
+        self._upload, self._path, self._file = upload, path, file
+        self._text = bytearray()
+        self._disposition: dict[bytes, bytes] = {}
+
+    def parser(self, boundary: bytes) -> MultipartParser:
+        return MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._keep,
+                "on_header_value": self._keep,
+                "on_header_end": self._end_header,
+                "on_part_data": self._data,
+                "on_part_end": self._end_part,
+                "on_end": lambda: setattr(self, "ended", True),
+            },
+        )
+
+    def _keep(self, data: bytes, start: int, end: int) -> None:
+        self._text += data[start:end]
+        if len(self._text) > _MAX_TEXT_BYTES or len(self.fields) > _MAX_FIELDS:
+            raise TooLargeError("The form's text is too long. Send each file with a file name.")
+
+    def _end_header(self) -> None:
+        if self._text.lower().startswith(b"content-disposition"):
+            self._disposition = parse_options_header(bytes(self._text))[1]
+        self._text.clear()
+
+    def _data(self, data: bytes, start: int, end: int) -> None:
+        if b"filename" in self._disposition:
+            self._file.write(data[start:end])
+        else:
+            self._keep(data, start, end)
+
+    def _end_part(self) -> None:
+        if name := self._disposition.get(b"filename"):
+            self._file.flush()
+            self._upload.add(name.decode().replace("%22", '"'), self._path)
+        elif self._text:
+            self.fields[self._disposition.get(b"name", b"").decode()] = self._text.decode()
+        self._file.seek(0)
+        self._file.truncate()
+        self._text.clear()
+        self._disposition = {}

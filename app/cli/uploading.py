@@ -1,0 +1,74 @@
+"""Tell the API where an import's files are: by path if it runs here, and otherwise by sending them."""
+
+import os
+import posixpath
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from signlab.app.cli.client import Client
+from signlab.app.cli.output import say
+from signlab.models.errors import InputError
+from signlab.models.tables import as_text
+
+_LISTS = (".csv", ".tsv", ".txt")
+
+
+def origin_of(client: Client, path: Path) -> dict[str, str]:
+    """The fields `path`, or `upload` and perhaps `table`, of an import request."""
+    path = path.resolve()
+    if client.is_local:
+        return {"path": str(path)}
+    is_list = path.is_file() and path.suffix.lower() in _LISTS
+    if is_list:  # its folder may hold much else, which is not the server's to see
+        files = _listed(path) | {path.name: path}
+    else:
+        files = {f"{path.name}/{n}": file for n, file in _files_below(path)} if path.is_dir() else {path.name: path}
+    if not files:
+        raise InputError(f"There are no files in {path}.")
+    say(f"Sending {len(files):,} files, {sum(file.stat().st_size for file in files.values()) / 2**20:,.0f} MB.")
+    boundary = secrets.token_hex(16)
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+    upload = client.post("uploads", content=_multipart(files, boundary), headers=headers)
+    return {"upload": upload["id"]} | ({"table": path.name} if is_list else {})
+
+
+def _files_below(root: Path) -> Iterator[tuple[str, Path]]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            if file.is_file() and file.resolve().is_relative_to(root):
+                yield file.relative_to(root).as_posix(), file
+
+
+def _listed(manifest: Path) -> dict[str, Path]:
+    """The files whose path, or whose folder of frames, ends as some cell of the manifest does."""
+    text = _folded(as_text(manifest.read_bytes(), manifest.name)).replace("\\", "/")
+    cells = re.findall(r'"([^"\n]+)"', text) + re.split(r"[,;|\t\r\n]", text)
+    written = {posixpath.normpath(cell.strip()).removeprefix(f"{_folded(str(manifest.parent))}/") for cell in cells}
+    found = {}
+    for name, file in _files_below(manifest.parent):
+        is_frame = file.suffix == ".npy" or name.endswith("_keypoints.json")
+        paths = [path.split("/") for path in map(_folded, [name, *[posixpath.dirname(name)] * is_frame])]
+        if any("/".join(parts[start:]) in written for parts in paths for start in range(len(parts))):
+            found[name] = file
+    return found
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _multipart(files: dict[str, Path], boundary: str) -> Iterator[bytes]:
+    """One file is open at a time, however many there are."""
+    for name, path in files.items():
+        quoted = name.translate({ord('"'): "%22", ord("\r"): " ", ord("\n"): " ", ord("\\"): "/"})
+        header = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{quoted}"\r\n\r\n'
+        yield header.encode(errors="replace")
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                yield block
+        yield b"\r\n"
+    yield f"--{boundary}--\r\n".encode()

@@ -1,0 +1,95 @@
+"""Previewing and starting imports. Reading outside files is a worker's business, so each is a job."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+from sqlalchemy import select
+
+from signlab.app.errors import ForbiddenError, NotFoundError
+from signlab.app.operations import jobs
+from signlab.app.store import Store, uploads
+from signlab.app.store.queue import NewJob
+from signlab.app.store.tables import ACTIVE, Job
+from signlab.models.imports import ImportOptions, Mode
+
+KIND = "corpus.import_clips"
+_NAME = re.compile(r"\w[^\x00-\x1f\x7f/\\?#%]{0,79}")
+
+
+class PreviewRequest(ImportOptions):
+    path: str | None = Field(None, description="A file or folder on the server, under one of SIGNLAB_IMPORT_ROOTS.")
+    upload: str | None = Field(None, description="The id that POST uploads gave.")
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if bool(self.path) == bool(self.upload):
+            raise ValueError("Send files, or give either `path` or `upload`")
+        return self
+
+
+class ImportRequest(PreviewRequest):
+    name: str
+    mode: Mode = Field("update", description="If the name is taken. `update` refuses to lose any of its clips.")
+
+    @field_validator("name")
+    @classmethod
+    def _fits_an_address(cls, name: str) -> str:
+        if not _NAME.fullmatch(name):
+            raise ValueError("should start with a letter or digit, and have at most 80 characters, none of / \\ ? # %")
+        return unicodedata.normalize("NFC", name)
+
+
+def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
+    """The job's result has `preview`."""
+    return jobs.start(store, NewJob("corpus.preview", "Preview an import", _params(store, request)))
+
+
+def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
+    """The same import that is already under way, as after a command was killed, is joined and not doubled."""
+    params = _params(store, request) | {"name": request.name, "mode": request.mode}
+    with store.read() as db:
+        active = db.execute(select(Job.id, Job.params).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
+    if same := next((job for job, others in active if others == params), None):
+        return jobs.get_job(store, same)
+    return jobs.start(store, NewJob(KIND, f"Import {request.name}", params))
+
+
+def unfinished(store: Store) -> list[jobs.JobRecord]:
+    """Imports that are under way, and those of the latest five that failed or were cancelled."""
+    records = jobs.list_jobs(store, kind=KIND)
+    latest = {record.id for record in sorted(records, key=lambda record: -record.created)[:5]}
+    superseded = {(done.title, done.created) for done in records if done.state == "done"}
+    return [
+        record
+        for record in records
+        if record.state in ACTIVE
+        or (record.id in latest and not any(t == record.title and at >= record.created for t, at in superseded))
+    ]
+
+
+def _params(store: Store, request: PreviewRequest) -> dict[str, Any]:
+    if request.upload:
+        origin = {"upload": uploads.find(store, request.upload).id}
+    else:
+        origin = {"path": str(_permitted(store, request.path or ""))}
+    return {"origin": origin, "options": request.model_dump(include=set(ImportOptions.model_fields))}
+
+
+def _permitted(store: Store, written: str) -> Path:
+    """Permission comes before existence, so that the answer says nothing about the rest of the disk."""
+    roots = [root.expanduser().resolve() for root in store.settings.import_roots]
+    try:
+        path = Path(written).resolve()
+    except (ValueError, OSError, RuntimeError):  # a NUL, or a loop of links
+        path = None
+    if path is None or not any(map(path.is_relative_to, roots)):
+        allowed = (
+            f"only under {', '.join(map(str, roots))}" if roots else "none, until its owner sets SIGNLAB_IMPORT_ROOTS"
+        )
+        raise ForbiddenError(f"Of its own paths, this server reads {allowed}. Upload the files instead.")
+    if not path.exists():
+        raise NotFoundError(f"There is no file or folder {path} on the server.")
+    return path
