@@ -83,7 +83,7 @@ def list_cells(store: Store, study: str, **wanted: Any) -> list[TracedCell]:
 def get_cell(store: Store, study: str, cell: str) -> CellDetail:
     if not (found := list_cells(store, study, id=cell)):
         raise NotFoundError(f"This study has no cell '{cell}'.")
-    traced, support, test = found[0], [], []
+    traced, support, test = found[0], list[Prediction](), list[Prediction]()
     with store.read() as db:
         row = db.get_one(Cell, tuple(cell.split("-")))
         results = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_([row.job, traced.donor]))).all())

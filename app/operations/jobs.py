@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, aliased
 
 from signlab.app.errors import ConflictError, NotFoundError
@@ -138,7 +138,7 @@ def _find(db: Session, job: str) -> Job:
     return row
 
 
-def _filtered(query: Select[Any], study: str | None, state: State | None = None, kind: str | None = None) -> Any:
+def _filtered(query: Any, study: str | None, state: State | None = None, kind: str | None = None) -> Any:
     if study:
         query = query.join(StudyJob, StudyJob.job == Job.id).where(StudyJob.study == study)
     if state:

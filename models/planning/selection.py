@@ -44,8 +44,8 @@ def select(spec: StudySpec, source: Source) -> Selection:
     pool = Pool.of(corpus.clip_id, corpus.label, groups, usable, fixed_test)
     if len(np.unique(pool.group)) < 2 and fixed_test is None:
         raise InputError(
-            f"split_by: {name} has only one {split_by}, so none can be held out. To split it anyway, and have it marked "
-            f'"not signer-disjoint", add split_by = {{ "{name}" = "clip" }}.'
+            f"split_by: {name} has only one {split_by}, so none can be held out. To split it anyway, and have it "
+            f'marked "not signer-disjoint", add split_by = {{ "{name}" = "clip" }}.'
         )
     disjoint = _is_signer_disjoint(
         corpus.signer[pool.clips], pool.group if pool.fixed_test is None else pool.fixed_test

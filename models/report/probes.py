@@ -14,7 +14,7 @@ def occlusion(results: Results) -> list[Occlusion]:
     rows = []
     for side, arm in product(("left", "right", "neither"), results.plan.arms):
         jobs = [donor.occlusion_job for donor in results.plan.donors if donor.arm == arm]
-        if groups := [results.jobs[job]["groups"][side] for job in jobs if job in results.jobs]:
+        if groups := [results.jobs[job]["groups"][side] for job in jobs if job and job in results.jobs]:
             means, counts = np.mean([group["fall"] for group in groups], axis=0), groups[0]["clips"]
             left, right, *nodes = (Fall(fall=m if n else None, clips=n) for m, n in zip(means, counts, strict=True))
             enough = max(left.clips, right.clips) >= MIN_OCCLUSION_CLIPS
@@ -36,7 +36,7 @@ def readability(results: Results) -> list[Readability]:
     rows = []
     for target, arm in product(results.plan.targets if results.plan.mechanism else (), results.plan.arms):
         jobs = [d.embedding_jobs.get(target.name) for d in results.plan.donors if d.arm == arm and d.size == 1]
-        if scores := [results.jobs[job]["readability"] for job in jobs if job in results.jobs]:
+        if scores := [results.jobs[job]["readability"] for job in jobs if job and job in results.jobs]:
             mean = None if None in scores else float(np.mean(scores))
             rows.append(Readability(arm=arm, target=target.name, balanced_accuracy=mean))
     return rows

@@ -93,7 +93,7 @@ class Results:
 
     def cells(self) -> Iterator[tuple[Series, CellRecord]]:
         disjoint = {target.name: target.signer_disjoint for target in self.plan.targets}
-        episodes = [
+        episodes: list[tuple[EpisodePlan, dict[str, Any]]] = [
             (e, e.model_dump(exclude={"id"}) | {"signer_disjoint": disjoint[e.target]}) for e in self.plan.episodes
         ]
         for series in self.plan.series:

@@ -40,9 +40,10 @@ def _figures(row: Gain) -> list[str]:
     ]
 
 
-def _sources(rows: Sequence[Any]) -> list[dict[str, Any]]:
+def source_of(row: Any) -> dict[str, Any]:
+    """The fields of the cells behind a record."""
     names = ("arm", "method", "target", "shots", "subset", "size")
-    return [{name: value for name in names if (value := getattr(row, name, None)) is not None} for row in rows]
+    return {"subset": "all", "size": 1.0} | {n: value for n in names if (value := getattr(row, n, None)) is not None}
 
 
 def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ()) -> Table:
@@ -58,7 +59,7 @@ def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ())
         ["Method", "Arm", "Target", *_GAIN],
         [[method_name(row.method), row.arm, report.title(row.target), *_figures(row)] for row in rows],
         labels=3,
-        sources=_sources(rows),
+        sources=[source_of(row) for row in rows],
     )
 
 
@@ -106,14 +107,14 @@ def signers(report: Report) -> Table:
     return Table(
         "signers",
         "Gain for each tested signer",
-        "In points, over all episodes that test the signer (or session, where a target is split by that).",
+        "In points, over all episodes that test the signer, or the session where a target is split by that.",
         ["Method", "Arm", "Target", "Signer", "Gain", "Predictions a donor"],
         [
             [method_name(r.method), r.arm, report.title(r.target), r.signer, signed(r.gain), str(r.predictions)]
             for r in report.signers
         ],
         labels=4,
-        sources=_sources(report.signers),
+        sources=[source_of(row) for row in report.signers],
     )
 
 
@@ -138,7 +139,7 @@ def audits(report: Report) -> Table:
     return Table(
         "audit-clips",
         "Clips with both hands tracked",
-        f"Clips with both hands in at least {share} of their frames. An audit needs five usable words in every episode.",
+        f"Clips with both hands in at least {share} of their frames. An audit needs five usable words an episode.",
         ["Target", "Clips", "Both hands tracked", "Usable words", "Audit"],
         [[report.title(a.target), str(a.clips), str(a.tracked_clips), str(a.words), a.status] for a in report.audits],
         labels=1,
@@ -163,7 +164,7 @@ def audit_gains(report: Report) -> Table:
             for r in rows
         ],
         labels=4,
-        sources=_sources(rows),
+        sources=[source_of(row) for row in rows],
     )
 
 
@@ -176,7 +177,7 @@ def scaling(report: Report) -> Table:
         ["Method", "Arm", "Donor clips", *_GAIN],
         [[method_name(row.method), row.arm, f"{row.clips} ({row.size:.0%})", *_figures(row)] for row in rows],
         labels=3,
-        sources=_sources(rows),
+        sources=[source_of(row) for row in rows],
     )
 
 
@@ -188,7 +189,7 @@ def occlusion(report: Report) -> Table:
     return Table(
         "occlusion",
         "Removing a hand",
-        "The fall in the true word's logit on held-out clips of the donor corpus, when a hand's block of the network's "
+        "The fall in the true word's logit on held-out clips of the donor corpus, when a hand's block of the "
         "input is removed after any mirroring. Clips that lack the hand already are left out.",
         ["Recorded as", "Arm", "Clips", "Left block", "Right block", "Reading"],
         [
@@ -222,7 +223,7 @@ def agreement(report: Report) -> Table:
     return Table(
         "agreement",
         "When test and support dominance differ",
-        "Accuracy (%) on test clips whose recorded dominance is, or is not, that of most of their word's support clips.",
+        "Accuracy (%) on test clips whose recorded dominance is, or is not, that of most of their word's supports.",
         ["Method", "Arm", "Agree", "Differ", "Predictions a donor"],
         [
             [
@@ -235,7 +236,7 @@ def agreement(report: Report) -> Table:
             for r in report.agreement
         ],
         labels=2,
-        sources=_sources(report.agreement),
+        sources=[source_of(row) for row in report.agreement],
     )
 
 

@@ -1,0 +1,86 @@
+"""The frame around every page."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from a2wsgi import WSGIMiddleware
+from dash import ALL, Dash, Input, Output, dcc, html
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import Map, Rule
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import Page
+from signlab.app.discovery import modules_of
+from signlab.app.store import Store
+from signlab.models.errors import InputError
+
+
+def mount_dashboard(app: FastAPI, store: Store) -> None:
+    """Through WSGI, whose threads keep a slow callback from stalling the API."""
+    pages: Any = WSGIMiddleware(_dash(store).server)
+    unknown = app.router.default
+
+    async def fallback(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await unknown(scope, receive, send)
+        elif scope["path"].startswith("/api/"):
+            await JSONResponse({"detail": "There is no such route. See /api/v1/docs."}, 404)(scope, receive, send)
+        else:
+            await pages(scope, receive, send)
+
+    app.router.default = fallback
+
+
+def _dash(store: Store) -> Dash:
+    pages: list[Page] = [page for module in modules_of("signlab.app.dashboard.pages") for page in module.PAGES]
+    routes = Map([Rule(page.rule, endpoint=page) for page in pages], strict_slashes=False).bind("")
+    menu = sorted((page for page in pages if page.menu), key=lambda page: page.order)
+    dash = Dash(
+        __name__,
+        title="signlab",
+        update_title=None,
+        assets_folder=str(Path(__file__).parent / "assets"),
+        suppress_callback_exceptions=True,
+        enable_mcp=False,
+    )
+    dash.server.config["store"] = store
+    dash.index_string = dash.index_string.replace("<html>", '<html lang="en">').replace(
+        "{%favicon%}", '<link rel="icon" href="/assets/mark.svg">'
+    )
+    brand = dcc.Link([html.Img(src="/assets/mark.svg", alt=""), "signlab"], href="/", className="brand")
+    dash.layout = html.Div(
+        [
+            dcc.Location(id="address", refresh="callback-nav"),
+            dcc.Store(id="reload"),
+            html.Header(html.Div([brand, html.Nav(id="menu")])),
+            html.Main(id="page"),
+        ]
+    )
+
+    @dash.callback(
+        Output("page", "children"),
+        Output("menu", "children"),
+        Input("address", "pathname"),
+        Input("address", "search"),
+        Input("reload", "data"),
+    )
+    def show(path: str, search: str, _: Any) -> tuple[Any, list[Any]]:
+        here = "/studies" if path == "/" else path
+        entries = [dcc.Link(p.menu, href=p.rule, className="current" * here.startswith(p.rule)) for p in menu]
+        try:
+            page, values = routes.match(unquote(here))
+            content = page.render(store, dict(parse_qsl((search or "").removeprefix("?"))), **values)
+        except HTTPException:
+            content = parts.empty("There is no such page", "Check the link.", parts.link_button("Studies", "/studies"))
+        except InputError as error:
+            content = parts.empty("This cannot be shown", str(error), parts.link_button("Studies", "/studies"))
+        return content, [*entries, html.A("API", href="/api/v1/docs")]
+
+    dash.clientside_callback(
+        "() => { window.signlab.followPoint(); }", Input({"chart": ALL}, "clickData"), prevent_initial_call=True
+    )
+    return dash

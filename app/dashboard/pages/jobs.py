@@ -1,0 +1,129 @@
+"""The list of jobs, and one job."""
+
+from datetime import datetime
+from typing import Any, get_args
+
+from dash import dcc, html
+
+from signlab.app.charts.colours import INK
+from signlab.app.charts.training import Run, training
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.curves import live_curves
+from signlab.app.dashboard.routing import Page, Query
+from signlab.app.links import link
+from signlab.app.operations import jobs, studies
+from signlab.app.store import Store
+from signlab.app.store.tables import ACTIVE, State
+
+
+def _state(query: Query) -> Any:
+    return query.get("state") if query.get("state") in get_args(State) else None
+
+
+def _rows(store: Store, query: Query) -> list[jobs.JobRecord]:
+    return jobs.list_jobs(store, query.get("study"), _state(query), limit=parts.PAGE_SIZE, offset=parts.offset(query))
+
+
+def _button(job: jobs.JobRecord) -> Any:
+    if job.state == "done":
+        return None
+    verb = "cancel" if job.state in ACTIVE else "retry"
+    return parts.action(verb.title(), "POST", link("jobs", job.id, verb))
+
+
+def _standing(job: jobs.JobRecord) -> Any:
+    if job.state == "running":
+        return parts.progress(job.progress, job.seconds_left)
+    return (
+        f"took {parts.duration(job.finished - job.started)}"
+        if job.state == "done" and job.finished and job.started
+        else ""
+    )
+
+
+def _table(store: Store, query: Query) -> Any:
+    counts, state = jobs.count_jobs(store, query.get("study")), _state(query)
+    if not counts:
+        text = "Imports, donors and adaptations show here while they run."
+        return parts.empty("No jobs yet", text, parts.link_button("New study", "/studies/new", primary=True))
+    options = {None: f"all {sum(counts.values())}"} | {s: f"{s} {counts[s]}" for s in get_args(State) if s in counts}
+    rows = [
+        [
+            [dcc.Link(job.title, href=link("jobs", job.id)), job.error and html.Small(job.error)],
+            parts.badge(job.state),
+            _standing(job),
+            _button(job),
+        ]
+        for job in _rows(store, query)
+    ]
+    return parts.card(
+        None,
+        parts.choice("", options, state, lambda value: link("jobs", study=query.get("study"), state=value)),
+        parts.table(["Job", "State", "Progress", ""], rows),
+        parts.pager(["jobs"], query, counts.get(state, 0) if state else sum(counts.values())),
+    )
+
+
+def _stamp(store: Store, query: Query) -> Any:
+    return jobs.count_jobs(store, query.get("study")), [
+        (j.id, j.progress) for j in _rows(store, query) if j.state == "running"
+    ]
+
+
+_live_table = parts.live("jobs", _table, _stamp)
+
+
+def job_list(store: Store, query: Query) -> Any:
+    shown: studies.StudyRecord | None
+    if "study" in query:
+        shown = studies.get_study(store, query["study"])
+    else:
+        recent = [study for study in studies.list_studies(store, 20) if study.kind == "transfer"]
+        shown = min(recent, key=lambda study: study.state != "running", default=None)
+    about = shown and [
+        "Of " if "study" in query else "Curves are of ",
+        dcc.Link(shown.name, href=link("studies", shown.id)),
+        *[" ", parts.badge("synthetic")] * shown.synthetic,
+    ]
+    return [
+        parts.heading("Jobs", about, [parts.link_button("All jobs", "/jobs")] if "study" in query else []),
+        live_curves(store, shown.id) if shown and shown.kind == "transfer" else None,
+        _live_table(store, query),
+    ]
+
+
+def _detail(store: Store, job: str) -> Any:
+    record = jobs.get_job(store, job)
+    facts = [
+        parts.badge(record.state),
+        f"Job {record.id}" + f", attempt {record.attempt} on {record.worker}" * bool(record.worker) + ". ",
+        *(
+            dcc.Link(f"{studies.get_study(store, study).name}. ", href=link("studies", study))
+            for study in record.studies[:10]
+        ),
+    ]
+    log = "\n".join(f"{datetime.fromtimestamp(line.time):%H:%M:%S}  {line.text}" for line in jobs.logs(store, job))
+    figures = {name: value for name, value in (record.result or {}).items() if isinstance(value, int | float | str)}
+    figures |= (record.result or {}).get("environment", {})
+    rows = [
+        [name.replace("_", " "), f"{value:.4g}" if isinstance(value, float) else str(value)]
+        for name, value in figures.items()
+    ]
+    return [
+        parts.heading(record.title, facts, [_button(record)]),
+        record.error and parts.notice(record.error, "error"),
+        parts.card(None, _standing(record)) if record.state == "running" else None,
+        parts.chart(training([Run(record.title, "", INK, jobs.metrics(store, job))])),
+        parts.card("Log", html.Pre(log or "Nothing has been logged.")),
+        parts.card("Result", parts.table(["Name", "Value"], rows)) if rows else None,
+    ]
+
+
+def _detail_stamp(store: Store, job: str) -> Any:
+    record = jobs.get_job(store, job)
+    return record.state, record.attempt, record.progress, [line.time for line in jobs.logs(store, job, 1)]
+
+
+_live_detail = parts.live("job", _detail, _detail_stamp)
+
+PAGES = [Page("/jobs", job_list, "Jobs", 80), Page("/jobs/<job>", lambda store, _, job: _live_detail(store, job))]

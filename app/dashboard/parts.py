@@ -1,0 +1,190 @@
+"""The pieces that pages are made of. Their look is in assets/theme.css."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html, no_update
+
+from signlab.app.charts import screen
+from signlab.app.charts.records import Bands, Chart, Line, Mark
+from signlab.app.dashboard.routing import Query, current_store, whole_number
+from signlab.app.links import link
+from signlab.app.store import Store
+from signlab.models.errors import InputError
+
+PAGE_SIZE = 50
+_GRAPH: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
+
+
+def heading(title: Any, about: Any = None, actions: Sequence[Any] = ()) -> html.Div:
+    text = html.Div([html.H1(title), about and html.P(about, className="muted")])
+    return html.Div([text, html.Div(list(actions), className="actions")], className="heading")
+
+
+def card(title: Any, *children: Any, caption: str = "") -> html.Section:
+    top = [title and html.H2(title), caption and html.P(caption, className="muted")]
+    return html.Section([part for part in (*top, *children) if part is not None and part != ""], className="card")
+
+
+def empty(title: str, text: Any, *actions: Any) -> html.Div:
+    return html.Div(
+        [html.H2(title), html.P(text), html.Div(list(actions), className="actions")], className="card empty"
+    )
+
+
+def notice(text: Any, kind: str = "note") -> html.Div:
+    """`kind` is "note", "warning" or "error"."""
+    return html.Div(text, className=f"notice {kind}", role="alert" if kind == "error" else "note")
+
+
+def badge(text: str) -> html.Span:
+    """A state, a verdict or a mark such as "synthetic"."""
+    return html.Span(text, className=f"badge {text.replace(' ', '-')}")
+
+
+def progress(share: float, seconds_left: float | None = None) -> html.Div:
+    left = f" · {duration(seconds_left)} left" if seconds_left else ""
+    return html.Div([html.Progress(value=str(share), max="1"), html.Span(f"{share:.0%}{left}")], className="progress")
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def moment(time: float) -> str:
+    return datetime.fromtimestamp(time).strftime("%d %b %Y, %H:%M").lstrip("0")
+
+
+def link_button(label: str, href: str, primary: bool = False) -> dcc.Link:
+    return dcc.Link(label, href=href, className="button primary" if primary else "button")
+
+
+def download(label: str, path: str) -> html.A:
+    """`path` is under /api/v1."""
+    return html.A(label, href=f"/api/v1{path}", download="", className="button")
+
+
+def action(label: str, method: str, path: str, body: Any = None, confirm: str = "", then: str = "") -> html.Button:
+    """A button that calls the REST route at `path`, then goes to `then` or draws the page again."""
+    request: Any = {
+        "data-request": json.dumps({"method": method, "path": path, "body": body, "confirm": confirm, "then": then})
+    }
+    return html.Button(label, className="button", **request)
+
+
+def field(label: str, control: Any, hint: str = "") -> html.Div:
+    return html.Div([html.Label(label, htmlFor=control.id), control, hint and html.Small(hint)], className="field")
+
+
+def choice(
+    label: str, options: Mapping[Any, str], chosen: Any, href: Callable[[Any], str], kind: str = "choice"
+) -> html.Div:
+    """One link an option, so that the choice is part of the address. `kind` may also be "tabs"."""
+    links = [
+        dcc.Link(text, href=href(value), className="current" * (value == chosen)) for value, text in options.items()
+    ]
+    return html.Div([label and html.Span(label), html.Div(links)], className=kind)
+
+
+def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], labels: int | None = None) -> html.Div:
+    """Columns after the first `labels` hold figures."""
+
+    def cells(tag: Any, row: Sequence[Any]) -> html.Tr:
+        return html.Tr(
+            [tag(cell, className="figure" * (labels is not None and i >= labels)) for i, cell in enumerate(row)]
+        )
+
+    body = html.Tbody([cells(html.Td, row) for row in rows])
+    return html.Div(html.Table([html.Thead(cells(html.Th, header)), body]), className="scroll", tabIndex=0)
+
+
+def folded(summary: str, *children: Any) -> html.Details:
+    return html.Details([html.Summary(summary), *children])
+
+
+def offset(query: Query) -> int:
+    return ((whole_number(query, "page") or 1) - 1) * PAGE_SIZE
+
+
+def pager(path: Sequence[str], query: Query, total: int) -> html.Div | None:
+    page, last = offset(query) // PAGE_SIZE + 1, -(-total // PAGE_SIZE)
+    if last <= 1:
+        return None
+    steps = [(text, to) for text, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= last]
+    buttons = [link_button(text, link(*path, **{**query, "page": to})) for text, to in steps]
+    return html.Div([html.Span(f"Page {page} of {last}", className="muted"), *buttons], className="actions pager")
+
+
+def graph(figure: Any, name: str = "") -> dcc.Graph:
+    """Any Plotly figure, with a height. A click on a point whose `customdata` is a path goes there."""
+    style = {"height": f"{figure['layout']['height']}px"}
+    return dcc.Graph(id={"chart": name or secrets.token_hex(4)}, figure=figure, config=_GRAPH, style=style)
+
+
+def chart(drawn: Chart, *more: Any, controls: Sequence[Any] = ()) -> html.Section | None:
+    """A card with the chart's panels side by side, as the width allows. None if it has none."""
+    if not drawn.panels:
+        return None
+    panels = [
+        html.Figure(
+            [html.Figcaption(panel.title), graph(screen.figure(panel)), panel.footer and html.Small(panel.footer)]
+        )
+        for panel in drawn.panels
+    ]
+    return card(
+        drawn.title,
+        html.Div(list(controls), className="controls") if controls else None,
+        html.Div([_key(mark) for mark in drawn.legend], className="legend"),
+        html.Div(panels, className=f"panels across-{drawn.across}"),
+        *more,
+        caption=drawn.caption,
+    )
+
+
+def _key(mark: Mark) -> html.Span:
+    shape = "band" if isinstance(mark, Bands) else f"line {mark.dash}" if isinstance(mark, Line) else mark.symbol
+    return html.Span([html.I(className=shape, style={"color": mark.colour}), mark.name])
+
+
+def live(
+    name: str, render: Callable[..., Any], stamp: Callable[..., Any], seconds: float = 2
+) -> Callable[..., html.Div]:
+    """A part of a page that follows the store. Call this when your module loads, and what it returns in your page.
+
+    Both functions get the store and the page's arguments, which must be JSON. The part is drawn again when `stamp`,
+    which must be cheap, gives something new.
+    """
+    body, clock, seen = (f"{name}-{part}" for part in ("body", "clock", "seen"))
+
+    @callback(
+        Output(body, "children"),
+        Output(seen, "data"),
+        Input(clock, "n_intervals"),
+        State(seen, "data"),
+        prevent_initial_call=True,
+    )
+    def refresh(_: int, last: dict[str, Any]) -> Any:
+        store, arguments = current_store(), last["arguments"]
+        try:
+            if (latest := repr(stamp(store, *arguments))) == last["stamp"]:
+                return no_update, no_update
+            return render(store, *arguments), last | {"stamp": latest}
+        except InputError as error:
+            return notice(str(error), "error"), no_update
+
+    def part(store: Store, *arguments: Any) -> html.Div:
+        state = dcc.Store(id=seen, data={"arguments": arguments, "stamp": repr(stamp(store, *arguments))})
+        return html.Div(
+            [html.Div(render(store, *arguments), id=body), dcc.Interval(id=clock, interval=seconds * 1000), state]
+        )
+
+    return part

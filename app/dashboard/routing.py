@@ -1,0 +1,34 @@
+"""Pages, and what their callbacks need. All that a page shows follows from its address, so links can be shared."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import flask
+from dash import set_props
+
+from signlab.app.store import Store
+
+Query = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Page:
+    rule: str  # as in Flask: "/studies/<study>"
+    render: Callable[..., Any]  # called with the store, the query and the rule's values; an InputError is shown
+    menu: str = ""  # its entry in the top bar
+    order: int = 0
+
+
+def current_store() -> Store:
+    return flask.current_app.config["store"]
+
+
+def navigate(address: str) -> None:
+    """From a callback."""
+    set_props("address", {"href": address})
+
+
+def whole_number(query: Query, name: str) -> int | None:
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else None

@@ -1,0 +1,13 @@
+"""Addresses of the dashboard's pages."""
+
+from urllib.parse import quote, urlencode
+
+
+def link(*parts: str, **query: object) -> str:
+    """A path of these parts, with the query values that are not None, all quoted."""
+    given = urlencode({name: value for name, value in query.items() if value is not None})
+    return "/" + "/".join(quote(part, safe="") for part in parts) + f"?{given}" * bool(given)
+
+
+def cells_link(study: str, **fields: object) -> str:
+    return link("studies", study, view="cells", **fields)
