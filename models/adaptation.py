@@ -2,6 +2,8 @@
 
 import copy
 from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,8 +12,13 @@ from signlab.models.clips import Clips
 from signlab.models.donor import Donor
 from signlab.models.episodes import Episode
 from signlab.models.errors import DivergedError
+from signlab.models.matching import Prototypes
+from signlab.models.metric import CosineHead
 from signlab.models.recipes import Recipe
 from signlab.models.training import Training, derived_seed
+
+# Clips. A description takes 160 kB at the cpu preset.
+_DESCRIBED_AT_ONCE, _DESCRIPTIONS_KEPT = 512, 2500
 
 
 def by_prototypes(embeddings: np.ndarray, episode: Episode) -> np.ndarray:
@@ -21,14 +28,41 @@ def by_prototypes(embeddings: np.ndarray, episode: Episode) -> np.ndarray:
     return (embeddings[episode.test] @ prototypes.T).argmax(axis=1)
 
 
+def describer(donor: Donor, clips: Clips, match: Collection[str]) -> Callable[[np.ndarray], np.ndarray]:
+    """From indices into the corpus to descriptions. A small corpus is described once, for all its episodes."""
+    if len(clips) <= _DESCRIPTIONS_KEPT:
+        return donor.describe(clips, np.arange(len(clips)), match).__getitem__
+    return lambda chosen: donor.describe(clips, chosen, match)
+
+
+def by_matching(describe: Callable[[np.ndarray], np.ndarray], episode: Episode, match: Collection[str]) -> np.ndarray:
+    """Prototypes under an arm's `match`. Each test clip is judged alone."""
+    words = np.repeat(np.arange(len(episode.words)), episode.shots)
+    support = describe(episode.support.ravel())
+    if not np.isfinite(support).all():
+        raise DivergedError("The network has diverged. Lower `rate`, under [finetune] if it was fine-tuned.")
+    prototypes = Prototypes.of(support, words, "ridge" in match)
+    batches = np.array_split(episode.test, 1 + len(episode.test) // _DESCRIBED_AT_ONCE)
+    return np.concatenate([prototypes.scores(describe(batch)).argmax(axis=1) for batch in batches])
+
+
 def by_finetuning(donor: Donor, clips: Clips, episode: Episode, recipe: Recipe) -> np.ndarray:
-    """Train every weight of a copy of the donor, under a new head, on the support clips."""
+    """Train every weight of a copy of the donor, under a new head, on the support clips.
+
+    A cosine head starts at the prototypes. An arm with `match` then matches with the tuned encoder, not by the head.
+    """
     seed = derived_seed(donor.seed, episode.eval_seed, "finetune")
-    network = copy.deepcopy(donor.network)
+    network, arm, support = copy.deepcopy(donor.network), replace(donor.arm, invent=()), episode.support.ravel()
     torch.manual_seed(seed)
     network.new_head(len(episode.words))
+    if isinstance(network.head, CosineHead):
+        examples = torch.from_numpy(network.evaluate(lambda x: network.parts(x)[0], clips, support))
+        network.head.start_from(examples.unflatten(0, episode.support.shape))
     labels = np.repeat(np.arange(len(episode.words)), episode.shots)[:, None]
-    deque(Training(network, clips, episode.support.ravel(), labels, donor.arm, recipe, seed).epochs(), maxlen=0)
+    deque(Training(network, clips, support, labels, arm, recipe, seed).epochs(), maxlen=0)
+    if arm.match:
+        tuned = replace(donor, network=network)
+        return by_matching(lambda chosen: tuned.describe(clips, chosen, arm.match), episode, arm.match)
     logits = network.evaluate(network, clips, episode.test)
     if not np.isfinite(logits).all():
         raise DivergedError(f"Fine-tuning diverged. Lower `rate` under [finetune] (now {recipe.rate:g}).")

@@ -6,11 +6,15 @@ from typing import Literal, Self
 from signlab.models.dominance import THRESHOLD
 
 Stage = Literal["donor", "adaptation"]
+Tidy = Literal["rest", "bridge", "trim"]
+Loss = Literal["softmax", "cosine"]
+Invention = Literal["backwards", "fingers"]
+Match = Literal["mirror", "align", "ridge"]
 
 
 @dataclass(frozen=True)
 class Arm:
-    """Each name is looked up in `signlab.models.steps`."""
+    """The rule, augmentations, features and encoder are looked up in `signlab.models.steps`."""
 
     dominance: str = "none"  # the rule that picks the clips to mirror
     threshold: float = THRESHOLD
@@ -19,6 +23,11 @@ class Arm:
     features: tuple[str, ...] = ("joints",)
     encoder: str = "ctrgcn"
     phonology: float = 0.0  # the weight of the auxiliary heads' loss
+    tidy: tuple[Tidy, ...] = ()  # see `signlab.models.tidy`
+    loss: Loss = "softmax"  # with "cosine", fine-tuning starts from the prototypes
+    pairs: float = 0.0  # the weight of the loss between two clips of a word
+    invent: tuple[Invention, ...] = ()  # further words for the donor: see `signlab.models.invent`
+    match: tuple[Match, ...] = ()  # how test clips meet the support: see `signlab.models.matching`
 
     def at(self, stage: Stage) -> Self:
         """Only what matters at this stage, so that arms which agree there share their work."""
@@ -28,6 +37,8 @@ class Arm:
             dominance=self.dominance if mirrors else "none",
             threshold=self.threshold if mirrors else THRESHOLD,
             mirror_at=(stage,),
+            invent=self.invent if stage == "donor" else (),
+            match=self.match if stage == "adaptation" else (),
         )
 
 
@@ -39,4 +50,13 @@ ARMS = {
     "mirrored-donor": Arm(dominance="motion", mirror_at=("donor",)),
     "mirrored-adaptation": Arm(dominance="motion", mirror_at=("adaptation",)),
     "phonology": Arm(phonology=0.5),
+    "best": Arm(
+        encoder="hands",
+        tidy=("rest", "bridge", "trim"),
+        augment=("idle", "hands", "stretch", "shift", "lose", "swap"),
+        loss="cosine",
+        pairs=1.0,
+        invent=("backwards", "fingers"),
+        match=("mirror", "align", "ridge"),
+    ),
 }

@@ -1,7 +1,8 @@
 """A corpus made ready for a network: normalised, masked, canonicalised, and sampled a batch at a time."""
 
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,19 @@ from signlab.models.corpus import Corpus
 from signlab.models.normalise import normalised
 from signlab.models.recipes import Recipe, View
 from signlab.models.skeleton import NODES
+from signlab.models.tidy import FRAMES_IN, FRAMES_OUT, blend, tidied
 
 _TEST_TRIM = 0.025  # of a clip, from each end
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _mapped(frames: int, channels: int) -> Tensor:
+    """Room for points in a file, so that a corpus may be larger than memory."""
+    with tempfile.TemporaryFile() as file:
+        return torch.from_numpy(np.memmap(file, np.float32, "w+", shape=(frames, NODES, channels)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +42,7 @@ class Clips:
     def prepare(cls, corpus: Corpus, view: View, arm: Arm, device: torch.device | None = None) -> Self:
         """Mirror the clips that `arm`'s rule picks. Pass `arm.at(stage)` to honour `mirror_at`."""
         rule, masked = steps.load("dominance", arm.dominance), np.setdiff1d(np.arange(NODES), view.nodes)
-        with tempfile.TemporaryFile() as file:  # mapped, so that a corpus may be larger than memory
-            points = torch.from_numpy(np.memmap(file, np.float32, "w+", shape=(len(corpus.xy), NODES, view.channels)))
+        points = _mapped(len(corpus.xy), view.channels)
         flags, done = [], 0
         for chunk in corpus.chunks():
             part = normalised(chunk, view.channels, view.shoulders)
@@ -47,7 +54,18 @@ class Clips:
             done += len(part)
         device = device or best_device()
         starts, lengths = (torch.tensor(a, device=device) for a in (corpus.offsets[:-1], corpus.lengths))
-        return cls(points.to(device), starts, lengths, np.concatenate(flags))
+        clips = cls(points.to(device), starts, lengths, np.concatenate(flags))
+        return clips.tidied(arm.tidy) if arm.tidy else clips
+
+    def tidied(self, steps: Collection[str]) -> Self:
+        """Every clip tidied, which leaves it FRAMES_OUT frames long."""
+        device, points = self.points.device, _mapped(len(self) * FRAMES_OUT, self.points.shape[2])
+        for part, starts, lengths in zip(
+            points.split(128 * FRAMES_OUT), self.starts.split(128), self.lengths.split(128), strict=True
+        ):
+            part.copy_(tidied(self.resample(starts, lengths, FRAMES_IN), steps).flatten(0, 1))
+        starts = FRAMES_OUT * torch.arange(len(self), device=device)
+        return replace(self, points=points.to(device), starts=starts, lengths=torch.full_like(starts, FRAMES_OUT))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -80,5 +98,4 @@ class Clips:
         before = position.long()
         share = (position - before)[..., None, None]
         a, b = self.points[starts[:, None] + before], self.points[starts[:, None] + (before + 1).minimum(last)]
-        blended = torch.lerp(a, b, share)
-        return torch.where(blended.isnan(), torch.where(share < 0.5, a, b), blended)
+        return blend(a, b, share)

@@ -1,7 +1,7 @@
 """Donors: encoders trained on a large corpus, under one arm with one seed."""
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any, Self
@@ -44,6 +44,10 @@ class Donor:
         """(clips, size). Prepare the clips with this donor's `view`."""
         return self.network.evaluate(self.network.embed, clips, np.arange(len(clips)))
 
+    def describe(self, clips: Clips, chosen: np.ndarray, match: Collection[str]) -> np.ndarray:
+        """(chosen, images, moments, size) for `signlab.models.matching`."""
+        return self.network.evaluate(lambda x: self.network.describe(x, match), clips, chosen)
+
     def accuracy(self, clips: Clips, chosen: np.ndarray, labels: np.ndarray) -> float:
         """Percent of the chosen clips of its own corpus that the donor's head gets right."""
         guesses = self.network.evaluate(self.network, clips, chosen).argmax(axis=1)
@@ -73,6 +77,7 @@ class Donor:
         if first is None or head is None or first.ndim != 4 or head.ndim != 2 or first.shape[1] not in (2, 3):
             raise InputError("This is not a state dict of the official CTR-GCN with 2 or 3 input channels.")
         donor = cls.untrained(Arm(), Recipe(), View(channels=first.shape[1]), list(map(str, range(len(head)))), 0)
+        assert isinstance(donor.network.head, torch.nn.Linear)
         load_official(donor.network.encoder, donor.network.head, state)
         return donor
 

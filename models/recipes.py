@@ -35,6 +35,8 @@ class Recipe:
     crop: float = 0.5  # a training window keeps at least this share of a clip…
     crop_frames: int = 64  # …and at least this many of its frames
     rotate: float = 0.3  # radians either way, about each axis
+    optimiser: Literal["sgd", "adamw"] = "sgd"
+    members: int = 1  # networks in the ensemble of the `hands` encoder
 
     def rate_at(self, progress: float) -> float:
         """The learning rate at this share of training. "step" is the official 65-epoch schedule, shortened."""
@@ -43,9 +45,11 @@ class Recipe:
             return self.rate * warm_up * (1 + math.cos(math.pi * progress)) / 2
         return self.rate * warm_up * 0.1 ** ((progress > 35 / 65) + (progress > 55 / 65))
 
-    def fitted_to(self, memory: float) -> "Recipe":
+    def fitted_to(self, memory: float, encoder: str = "ctrgcn") -> "Recipe":
         """The recipe with its micro-batch halved until training fits in half of `memory` bytes."""
         clip = 90e6 * (self.width / 64) * (self.blocks / 10) * (self.frames / 64)  # activations and their gradients
+        if encoder == "hands":
+            clip *= self.members / 500  # two hands in place of 49 nodes, and no graph
         size = min(self.micro_batch, self.batch)
         while size > 8 and size * clip > memory / 2:
             size //= 2
@@ -71,3 +75,23 @@ PRESETS = {
     "cpu": _preset(_CPU, epochs=30, batch=16, rate=0.05),
     "smoke": _preset(replace(_CPU, width=8, blocks=3, frames=8, epochs=2), epochs=10, batch=8, rate=0.05),
 }
+
+
+def _hands_preset(training: Recipe, epochs: int) -> Preset:
+    return Preset(training, replace(training, epochs=epochs, batch=32, rate=3e-4))
+
+
+_HANDS = replace(
+    _CPU, width=96, blocks=2, members=8, epochs=60, batch=128, optimiser="adamw", rate=5e-3, weight_decay=0.2, crop=0.65
+)
+
+# The same presets for the `hands` encoder, whose sizes and rates have nothing in common with a graph network's.
+HANDS_PRESETS = {
+    "paper": _hands_preset(replace(_HANDS, width=192, blocks=3, epochs=100), epochs=10),
+    "cpu": _hands_preset(_HANDS, epochs=10),
+    "smoke": _hands_preset(replace(_HANDS, width=16, blocks=1, members=2, frames=8, epochs=2, batch=32), epochs=2),
+}
+
+
+def preset_for(name: str, encoder: str) -> Preset:
+    return (HANDS_PRESETS if encoder == "hands" else PRESETS)[name]

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from signlab.models import steps
-from signlab.models.arms import ARMS, Arm, Stage
+from signlab.models.arms import ARMS, Arm, Invention, Loss, Match, Stage, Tidy
 from signlab.models.errors import InputError, choices, listing
-from signlab.models.recipes import PRESETS, Preset
+from signlab.models.recipes import Preset, preset_for
 from signlab.models.skeleton import NODES
 from signlab.models.statistics import MAX_DONORS
 
@@ -28,6 +28,7 @@ def _as_list(value: Any) -> Any:
 
 
 Several = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_distinct)]
+AnyOf = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Seeds = Annotated[int, Field(ge=1, le=MAX_DONORS)]
 
@@ -50,6 +51,7 @@ class Schedule(Strict):
     crop: float | None = Field(None, gt=0, le=1)
     crop_frames: int | None = Field(None, ge=1, le=10_000)
     rotate: float | None = Field(None, ge=0, le=3.15)
+    optimiser: Literal["sgd", "adamw"] | None = None
 
 
 class TrainingSpec(Schedule):
@@ -58,6 +60,7 @@ class TrainingSpec(Schedule):
     width: int | None = Field(None, ge=8, le=512, multiple_of=8)
     blocks: int | None = Field(None, ge=1, le=30)
     frames: int | None = Field(None, ge=8, le=512)
+    members: int | None = Field(None, ge=1, le=32, description="Networks in the ensemble of the `hands` encoder")
 
 
 class ArmSpec(Strict):
@@ -67,10 +70,15 @@ class ArmSpec(Strict):
     dominance: str | None = None
     threshold: float | None = Field(None, ge=1)
     mirror_at: Several[Stage] | None = None
-    augment: Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)] | None = None
+    augment: AnyOf[str] | None = None
     features: Several[str] | None = None
     encoder: str | None = None
     phonology: float | None = Field(None, ge=0)
+    tidy: AnyOf[Tidy] | None = None
+    loss: Loss | None = None
+    pairs: float | None = Field(None, ge=0)
+    invent: AnyOf[Invention] | None = None
+    match: AnyOf[Match] | None = None
     training: TrainingSpec = TrainingSpec()
     finetune: Schedule = Schedule()
     checkpoints: Several[Name] | None = Field(None, description="Ids of imported donors, used in place of training")
@@ -153,6 +161,10 @@ class StudySpec(Strict):
         arm = replace(ARMS[own.base], **changes)
         if arm.dominance == "none" and changes.keys() & {"threshold", "mirror_at"}:
             raise InputError(f'arm.{name}: `threshold` and `mirror_at` need a rule. Add dominance = "motion".')
+        if arm.encoder == "hands" and arm.features != ("joints",):
+            raise InputError(f"arm.{name}.features: the encoder 'hands' makes its own features. Leave `features` out.")
+        if arm.encoder != "hands" and own.training.members:
+            raise InputError(f'arm.{name}.training.members: only encoder = "hands" is an ensemble.')
         parts: list[tuple[str, steps.Kind, tuple[str, ...]]] = [
             ("dominance", "dominance", (arm.dominance,)),
             ("augment", "augment", arm.augment),
@@ -169,13 +181,16 @@ class StudySpec(Strict):
 
     def recipes(self, arm: str, memory: float) -> Preset:
         """The preset, under the study's overrides and then the arm's, fitted to a worker with this many bytes."""
-        preset, own = PRESETS[self.preset], self.arm.get(arm, ArmSpec())
+        encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec())
+        preset = preset_for(self.preset, encoder)
         training = self.training.model_dump(exclude_none=True) | own.training.model_dump(exclude_none=True)
+        if encoder != "hands":
+            training.pop("members", None)
         finetune = self.finetune.model_dump(exclude_none=True) | own.finetune.model_dump(exclude_none=True)
         network = {key: training[key] for key in training.keys() - Schedule.model_fields.keys()}
 
         def fitted(stage: str, changes: dict[str, Any]) -> Any:
             recipe = replace(getattr(preset, stage), **changes)
-            return recipe if "micro_batch" in changes else recipe.fitted_to(memory)
+            return recipe if "micro_batch" in changes else recipe.fitted_to(memory, encoder)
 
         return Preset(fitted("training", training), fitted("finetune", network | finetune))

@@ -11,6 +11,7 @@ from signlab.models.errors import InputError, choices
 
 Kind = Literal["dominance", "augment", "features", "encoders"]
 
+_AUGMENTATIONS = ("flip", "stretch", "shift", "jitter", "hands", "lose", "swap", "idle")
 _BUILT_IN: dict[Kind, dict[str, str]] = {
     "dominance": {
         "none": "dominance:never",
@@ -18,14 +19,14 @@ _BUILT_IN: dict[Kind, dict[str, str]] = {
         "motion": "dominance:by_motion",
         "tracked-motion": "dominance:by_tracked_motion",
     },
-    "augment": {name: f"augment:{name}" for name in ("flip", "stretch", "shift", "jitter")},
+    "augment": {name: f"augment:{name}" for name in _AUGMENTATIONS},
     "features": {
         "joints": "features:joints",
         "bones": "features:bones",
         "velocity": "features:velocity",
         "hand-relative": "features:hand_relative",
     },
-    "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN"},
+    "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN", "hands": "networks.hands:Hands"},
 }
 
 

@@ -12,12 +12,15 @@ from torch import Generator, Tensor
 
 from signlab.models import steps
 from signlab.models.arms import Arm
-from signlab.models.augment import rotate
+from signlab.models.augment import rotate, uniform
 from signlab.models.classifier import Classifier
 from signlab.models.clips import Clips
 from signlab.models.cuda import Replayed, compile_blocks
 from signlab.models.errors import DivergedError
+from signlab.models.invent import invented
 from signlab.models.recipes import Recipe
+
+_PURPOSES = ("order", "pairs", "window", "invent", "rotate")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,29 @@ class Epoch:
 def derived_seed(*parts: object) -> int:
     """A seed for one purpose. Purposes share no stream, so that adding a step to an arm leaves the others alone."""
     return zlib.crc32(repr(parts).encode())
+
+
+def _optimiser(network: Classifier, recipe: Recipe, rate: Tensor) -> torch.optim.Optimizer:
+    weights, decay = network.parameters(), recipe.weight_decay
+    if recipe.optimiser == "adamw":
+        return torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True, capturable=rate.is_cuda)
+    return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=decay, nesterov=True, fused=True)
+
+
+class Partners:
+    """Pairs each clip with another of its word, or with itself if there is none."""
+
+    def __init__(self, words: Tensor) -> None:
+        counts, self.by_word = words.bincount(), words.argsort(stable=True)
+        self.count, self.first = counts[words], (counts.cumsum(dim=0) - counts)[words]
+        self.rank = self.by_word.argsort() - self.first
+
+    def paired(self, batch: Tensor, random: Generator) -> Tensor:
+        """A batch of the same size: the first half of this one, each clip followed by its partner."""
+        clips = batch[: (len(batch) + 1) // 2]
+        ahead = 1 + (uniform(random, 0, 1, len(clips)) * (self.count[clips] - 1)).long()
+        partners = self.by_word[self.first[clips] + (self.rank[clips] + ahead) % self.count[clips]]
+        return torch.stack([clips, partners], dim=1).flatten()[: len(batch)]
 
 
 class Training:
@@ -49,11 +75,10 @@ class Training:
         self.network, self.clips, self.recipe, self.seed = network.to(self.device), clips, recipe, seed
         self.chosen, self.labels = clips.index(chosen), clips.index(labels)
         self.augment = {name: steps.load("augment", name) for name in arm.augment}
+        self.invent, self.partners = arm.invent, Partners(self.labels[:, 0]) if arm.pairs else None
         self.done = 0
         self.rate = torch.tensor(recipe.rate, device=self.device)  # a tensor, so that a replayed step sees it change
-        self.optimiser = torch.optim.SGD(
-            network.parameters(), self.rate, momentum=0.9, weight_decay=recipe.weight_decay, nesterov=True, fused=True
-        )
+        self.optimiser = _optimiser(network, recipe, self.rate)
 
     def state(self) -> dict[str, Any]:
         """With the same arguments, all that `resume` needs to carry on as if never stopped."""
@@ -75,16 +100,12 @@ class Training:
         while self.done < recipe.epochs:
             self.network.train()
             torch.manual_seed(derived_seed(self.seed, self.done))
-            random = {name: self._generator(name) for name in ("order", "window", "rotate", *self.augment)}
+            random = {name: self._generator(name) for name in (*_PURPOSES, *self.augment)}
             totals = torch.zeros(2, device=self.device)
             order = torch.randperm(count, generator=random["order"], device=self.device)
             for number, batch in enumerate(order.tensor_split(batches)):
-                x = self.clips.windows(self.chosen[batch], recipe, random["window"])
-                x = rotate(x, random["rotate"], recipe.rotate)
-                for name, augment in self.augment.items():
-                    x = augment(x, random[name])
                 self.rate.fill_(recipe.rate_at((self.done + (number + 0.5) / batches) / recipe.epochs))
-                totals += step(x, self.labels[batch])
+                totals += step(*self._examples(batch, random))
             self.done += 1
             loss, hits = totals.tolist()
             if not math.isfinite(loss):
@@ -92,6 +113,16 @@ class Training:
                     f"Training diverged in epoch {self.done}: the loss is {loss}. Lower `rate` (now {recipe.rate:g})."
                 )
             yield Epoch(self.done, loss / count, 100 * hits / count)
+
+    def _examples(self, batch: Tensor, random: dict[str, Generator]) -> tuple[Tensor, Tensor]:
+        if self.partners:
+            batch = self.partners.paired(batch, random["pairs"])
+        x = self.clips.windows(self.chosen[batch], self.recipe, random["window"])
+        x, labels = invented(x, self.labels[batch], self.invent, self.network.words, random["invent"])
+        x = rotate(x, random["rotate"], self.recipe.rotate)
+        for name, augment in self.augment.items():
+            x = augment(x, random[name])
+        return x, labels
 
     def _generator(self, purpose: str) -> Generator:
         return Generator(self.device).manual_seed(derived_seed(self.seed, self.done, purpose))

@@ -10,7 +10,7 @@ import numpy as np
 from signlab.app.store import Store, cells
 from signlab.app.store.corpora import open_version
 from signlab.app.store.tables import Cell
-from signlab.models.adaptation import by_finetuning, by_prototypes, raw_landmarks
+from signlab.models.adaptation import by_finetuning, by_matching, by_prototypes, describer, raw_landmarks
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor
@@ -39,6 +39,9 @@ def embed(job: RunningJob) -> dict[str, Any]:
 
 
 def prototype(job: RunningJob) -> dict[str, Any]:
+    if match := setting(job, "arm", Arm).match:
+        describe = describer(load_donor(job, job.params["donor"]), _clips(job), match)
+        return _fill(job, lambda episode: by_matching(describe, episode, match))
     embeddings = job.store.files.array(job.result_of(job.params["embedding"])["embeddings"])
     return _fill(job, lambda episode: by_prototypes(embeddings, episode))
 
