@@ -22,6 +22,7 @@ from signlab.worker.readers.plan import summarise
 from signlab.worker.tracking import Tracker, open_tracker, tracker_version
 
 _VIDEOS_A_BATCH, _LANDMARK_FILES_A_BATCH, _MAX_BATCHES = 6, 500, 2_000
+_WORK_A_CLIP = 10_000  # priority is the order of magnitude of the work; with this, hours of tracking yield to a demo
 
 
 class _NoTracker(Exception):
@@ -48,7 +49,7 @@ def import_clips(job: RunningJob) -> dict[str, Any]:
 
     saved = json.loads(job.store.files.local(str(job.checkpoint)).read_bytes())
     entries, details = ENTRIES.validate_python(saved["entries"]), saved["details"]
-    results = job.wait_for(_batches(job, entries), priority=len(entries))
+    results = job.wait_for(_batches(job, entries), priority=len(str(len(entries) * _WORK_A_CLIP)))
     read = []
     for entry, outcome in zip(entries, (outcome for result in results for outcome in result["clips"]), strict=True):
         file = entry.item.name + (f" ({entry.segment})" if entry.segment else "")
