@@ -1,0 +1,198 @@
+"""signlab recogniser …"""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from signlab.app.cli.output import json_option, say, show, table
+
+_PATH = click.argument("path", type=click.Path(exists=True, path_type=Path))
+_ASPECT = click.option("--aspect", type=float, help="Width / height, for landmarks that do not state it.")
+
+
+@click.group()
+def recogniser() -> None:
+    """Recognise signs from a donor and a few clips a word."""
+
+
+@recogniser.command()
+@click.option("--donor", required=True, metavar="ID", help="From `signlab donor list`, or a study's report.")
+@click.option("--corpus", required=True, metavar="NAME", help="Its clips become the examples.")
+@click.option("--name", required=True)
+@click.option("--word", "words", multiple=True, help="Use only these words. Repeat it for each.")
+@click.option("--shots", type=int, help="The most examples a word.  [default: 600 / words, at least 5]")
+@click.option(
+    "--mirroring",
+    type=click.Choice(["none", "always", "motion", "tracked-motion", "both"]),
+    help="A dominance rule, or `both` to match each clip in a mirror too.  [default: the donor's]",
+)
+@click.option("--replace", is_flag=True, help="Even if clips were added to the recogniser of this name.")
+@json_option
+def build(**request: Any) -> None:
+    """Build a recogniser, and estimate its accuracy on unseen signers."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        result = client.result(client.post("recognisers", json=request))
+        show(client.get(_address(result["recogniser"])), _described)
+
+
+@recogniser.command()
+@click.argument("name")
+@_PATH
+@_ASPECT
+@json_option
+def predict(name: str, path: Path, aspect: float | None) -> None:
+    """Print the five best words for each clip of a video, a folder, a manifest or an .npz."""
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.uploading import origin_of
+
+    with connect() as client:
+        client.get(_address(name))  # before a long upload
+        job = client.post(f"{_address(name)}/predict", json=origin_of(client, path) | {"aspect": aspect})
+        answer = client.result(job)
+    _say_skipped(answer)
+    show({key: value for key, value in answer.items() if key != "environment"}, _answered)
+
+
+@recogniser.command()
+@click.argument("name")
+@_PATH
+@click.option("--word", "label", help="The word of every clip. By default from the folders, manifest or .npz.")
+@click.option("--signer", help="Who signs. The accuracy on unseen signers needs it.")
+@click.option("--pattern", help="What a path says, such as '{signer}/{label}/*'.")
+@_ASPECT
+@json_option
+def add(name: str, path: Path, **options: Any) -> None:
+    """Add a word, or more examples of a known one. Nothing is trained."""
+    from signlab.app.cli.client import connect
+    from signlab.app.cli.uploading import origin_of
+
+    with connect() as client:
+        client.get(_address(name))
+        result = client.result(client.post(f"{_address(name)}/add", json=origin_of(client, path) | options))
+        _say_skipped(result)
+        say(f"Clips added: {len(result['clips']):,}.")
+        show(client.get(_address(name)), _described)
+
+
+@recogniser.command()
+@click.argument("name")
+@click.option("--word", "words", multiple=True, help="Repeat it for each.")
+@click.option("--clip", "clips", multiple=True, metavar="ID", help="One example; `show --json` lists those added.")
+@json_option
+def remove(name: str, **removal: Any) -> None:
+    """Take words or single examples out of a recogniser."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        client.result(client.post(f"{_address(name)}/remove", json=removal))
+        show(client.get(_address(name)), _described)
+
+
+@recogniser.command("show")
+@click.argument("name")
+@json_option
+def show_recogniser(name: str) -> None:
+    """Print a recogniser's accuracy, and the words that it confuses."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        show(client.get(_address(name)), _described)
+
+
+@recogniser.command("list")
+@json_option
+def list_recognisers() -> None:
+    """List the recognisers."""
+    from signlab.app.cli.client import connect
+
+    def row(found: dict[str, Any]) -> list[Any]:
+        return [_titled(found), found["words"], found["examples"], _accuracy(found["estimate"])]
+
+    with connect() as client:
+        show(client.get("recognisers"), lambda found: table(["name", "words", "examples", "accuracy"], map(row, found)))
+
+
+@recogniser.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@json_option
+def export(name: str, file: Path) -> None:
+    """Write a recogniser as one ONNX file, with its preprocessing and its words."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        client.download(f"{_address(name)}/export", file)
+    show({"file": str(file)}, lambda _: f"Wrote {file}.")
+
+
+@recogniser.command()
+@click.argument("name")
+@json_option
+def delete(name: str) -> None:
+    """Delete a recogniser. Its donor and its corpus stay."""
+    from signlab.app.cli.client import connect
+
+    with connect() as client:
+        client.request("DELETE", _address(name))
+    show({"deleted": name}, lambda _: f"Deleted {name}.")
+
+
+def _address(name: str) -> str:
+    return f"recognisers/{quote(name, safe='')}"
+
+
+def _say_skipped(result: dict[str, Any]) -> None:
+    for remark in result["skipped"]:
+        say(f"Skipped {remark['file']}: {remark['reason']}")
+
+
+def _titled(found: dict[str, Any]) -> str:
+    return found["name"] + " (synthetic)" * found["synthetic"]
+
+
+def _accuracy(estimate: dict[str, Any] | None) -> str:
+    if estimate is None:
+        return "unknown"
+    return f"{estimate['accuracy']:.1f}%" + (
+        " on unseen signers" if estimate["signer_disjoint"] else ", not signer-disjoint"
+    )
+
+
+def _described(found: dict[str, Any]) -> str:
+    lines = [
+        f"{_titled(found)}: {found['words']:,} words, {found['examples']:,} examples, mirroring '{found['mirroring']}'",
+        found["verdict"],
+    ]
+    if (estimate := found["estimate"]) and estimate["unknown_refused"] is not None:
+        lines.append(
+            f"It answers 'none of these' to {estimate['unknown_refused']:.0f}% of unknown signs, "
+            f"and to {estimate['known_refused']:.0f}% of known ones."
+        )
+    lines += [f"Note: {note}" for note in found["notes"]]
+    rows = [
+        [
+            " / ".join(pair["words"]),
+            f"{pair['mistakes']} of {pair['tested']}",
+            "Mirror pair. " * pair["mirror_pair"] + pair["advice"],
+        ]
+        for pair in found["confusions"][:10]
+    ]
+    return "\n".join([*lines, *(["", table(["confused", "mistakes", "what to do"], rows)] if rows else [])])
+
+
+def _answered(answer: dict[str, Any]) -> str:
+    def row(prediction: dict[str, Any]) -> list[str]:
+        best = "(none of these)" if prediction["none_of_these"] else prediction["words"][0]["word"]
+        words = ", ".join(f"{guess['word']} {guess['score']:.0%}" for guess in prediction["words"])
+        return [prediction["clip"], best, " ".join([words, *(f"[{text}]" for text in prediction["warnings"])])]
+
+    notes = ["Its examples are synthetic."] * answer["synthetic"]
+    notes += ["Its scores are not calibrated: add each word from a second signer."] * (not answer["calibrated"])
+    return "\n".join([table(["clip", "answer", "best words"], map(row, answer["predictions"])), *notes])
+
+
+COMMANDS = [recogniser]

@@ -1,0 +1,148 @@
+"""Building, changing and listing recognisers. Each change is a job, whose result names the recogniser."""
+
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import Field, model_validator
+from sqlalchemy import select
+
+from signlab.app.errors import ConflictError, NotFoundError
+from signlab.app.operations import donors, jobs
+from signlab.app.operations.imports import PreviewRequest
+from signlab.app.operations.topics import server_path
+from signlab.app.store import Store, corpora, queue, recognisers, uploads
+from signlab.app.store.queue import NewJob
+from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.tables import ACTIVE, Job
+from signlab.models.audit.playback import Playback, playback
+from signlab.models.errors import InputError, choices
+from signlab.models.imports import ImportOptions
+from signlab.models.keys import key_of
+from signlab.models.recogniser.records import Assessment, Mirroring
+from signlab.models.spec import Name, Strict
+
+EXPORT_VERSION = 1  # raise it when a change to the exported encoder must reach new recognisers of old donors
+
+
+class BuildRequest(Strict):
+    name: Annotated[str, Field(pattern=r"^\w[\w .()-]*$", max_length=80)]
+    donor: Name
+    corpus: Name
+    words: list[Name] = Field([], description="By default all of the corpus's.")
+    shots: int | None = Field(None, ge=1, le=1000, description="The most examples a word.")
+    mirroring: Mirroring | None = Field(None, description="By default as the donor was trained.")
+    replace: bool = Field(False, description="Even if clips were added to the recogniser of this name.")
+
+
+class Removal(Strict):
+    words: list[Name] = []
+    clips: list[str] = Field([], description="Ids, as the job that added them gave.")
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.words and not self.clips:
+            raise ValueError("Give `words` or `clips`")
+        return self
+
+
+class RecogniserRecord(Assessment):
+    name: str
+    revision: str
+    donor: str
+    donor_title: str
+    corpus: str
+    mirroring: Mirroring
+    channels: int
+    words: int
+    examples: int
+    added: list[str]  # the ids of the examples that came after the corpus's
+    synthetic: bool
+    notes: list[str]
+    updated: float
+
+
+def start_build(store: Store, request: BuildRequest) -> jobs.JobDetail:
+    source = corpora.open_named(store, request.corpus)
+    known = set(source.corpus.label.tolist())
+    if wrong := next((word for word in request.words if word not in known), None):
+        raise InputError(f"The corpus '{request.corpus}' has no word '{wrong}'. {choices(wrong, known)}")
+    with store.write() as db:
+        donor = db.get(Job, request.donor)
+        if donor is None or donor.kind not in donors.KINDS:
+            raise NotFoundError(f"There is no donor '{request.donor}'. List them with: signlab donor list")
+        if donor.state != "done":
+            raise ConflictError(f"The donor {donor.id} is not ready: its job is {donor.state}.")
+        recognisers.refuse_to_lose_clips(db.get(StoredRecogniser, request.name), request.replace)
+        encoder = {"donor": donor.id, "mirroring": request.mirroring or _usual_mirroring(donor.params.get("arm", {}))}
+        export = NewJob("recogniser.export", f"Export donor {donor.id}", encoder, key_of(EXPORT_VERSION, encoder))
+        params = request.model_dump() | encoder | {"version": source.version, "export": export.id}
+        build = NewJob("recogniser.build", f"Build recogniser {request.name}", params, needs=[export.id])
+        queue.enqueue(db, [export, build])
+    return jobs.get_job(store, build.id)
+
+
+def start_adding(store: Store, name: str, request: PreviewRequest) -> jobs.JobDetail:
+    """The job's result has the ids of the new `clips`, and those files that were `skipped`."""
+    return jobs.start(store, NewJob("recogniser.add", f"Add clips to {name}", reading_params(store, name, request)))
+
+
+def start_removing(store: Store, name: str, removal: Removal) -> jobs.JobDetail:
+    params = {"name": stored(store, name).name, **removal.model_dump()}
+    return jobs.start(store, NewJob("recogniser.remove", f"Remove clips from {name}", params))
+
+
+def reading_params(store: Store, name: str, request: PreviewRequest) -> dict[str, Any]:
+    """Of a job that reads the user's files for this recogniser."""
+    stored(store, name)
+    if request.upload:
+        origin = {"upload": uploads.find(store, request.upload).id}
+    else:
+        origin = {"path": str(server_path(store, request.path or ""))}
+    return {"name": name, "origin": origin, "options": request.model_dump(include=set(ImportOptions.model_fields))}
+
+
+def stored(store: Store, name: str) -> StoredRecogniser:
+    with store.read() as db:
+        return recognisers.find(db, name)
+
+
+def get_recogniser(store: Store, name: str) -> RecogniserRecord:
+    return _record(stored(store, name))
+
+
+def list_recognisers(store: Store) -> list[RecogniserRecord]:
+    with store.read() as db:
+        return [_record(row) for row in db.scalars(select(StoredRecogniser).order_by(StoredRecogniser.name))]
+
+
+def under_way(store: Store) -> list[jobs.JobRecord]:
+    return [job for job in jobs.list_jobs(store, kind="recogniser.build") if job.state in ACTIVE]
+
+
+def export(store: Store, name: str) -> bytes:
+    return recognisers.read_model(store, stored(store, name).revision)
+
+
+def play_example(store: Store, name: str, example: int, revision: str | None = None) -> Playback:
+    """An example's number holds for one revision."""
+    row = stored(store, name)
+    if revision not in (None, row.revision):
+        raise ConflictError("The recogniser has changed since this answer. Ask it again.")
+    if not 0 <= example < row.details["examples"]:
+        raise NotFoundError(f"The examples of '{name}' are numbered 0 to {row.details['examples'] - 1}.")
+    return playback(corpora.open_version(store, row.examples).corpus, example)
+
+
+def delete(store: Store, name: str) -> None:
+    with store.write() as db:
+        db.delete(row := recognisers.find(db, name))
+    recognisers.remove_model(store, row.revision)
+
+
+def _usual_mirroring(arm: dict[str, Any]) -> str:
+    """Both images serve a donor trained for matching, and one whose rule comes from another package."""
+    rule = arm.get("dominance", "none")
+    return "both" if arm.get("loss") == "cosine" or rule not in get_args(Mirroring) else rule
+
+
+def _record(row: StoredRecogniser) -> RecogniserRecord:
+    return RecogniserRecord(name=row.name, revision=row.revision, donor=row.donor, updated=row.updated, **row.details)

@@ -1,0 +1,85 @@
+"""Asking a recogniser. Landmarks are answered at once; files are read by a job, whose result is the answer."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from signlab.app.errors import NotFoundError
+from signlab.app.operations import jobs
+from signlab.app.operations.imports import PreviewRequest
+from signlab.app.operations.recognisers import reading_params, stored
+from signlab.app.store import Store, recognisers, uploads
+from signlab.app.store.queue import NewJob
+from signlab.models.audit.playback import Playback, playback
+from signlab.models.corpus import Clip, Corpus
+from signlab.models.errors import InputError
+from signlab.models.npz import read_npz
+from signlab.models.recogniser.records import Answer
+from signlab.models.skeleton import NODES
+
+if TYPE_CHECKING:
+    from signlab.models.recogniser.runtime import Recogniser
+
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Point = Annotated[list[Coordinate | None], Field(min_length=2, max_length=3)]
+Frame = Annotated[list[Point | None], Field(min_length=NODES, max_length=NODES)]
+
+
+class Question(PreviewRequest):
+    keep: bool = Field(False, description="Keep the clips' landmarks for a day, as the upload `kept` of the result.")
+
+
+class LandmarkClip(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    clip: str = Field("", max_length=200)
+    landmarks: list[Frame] = Field(
+        min_length=1, description="Frames of 49 points: [x, y] or [x, y, z] as shares of the image, or null."
+    )
+    aspect: float | None = Field(None, gt=0, le=100, description="The image's width / height.")
+
+
+class Landmarks(BaseModel):
+    clips: list[LandmarkClip] = Field(min_length=1, max_length=100)
+
+
+def answer(store: Store, name: str, given: Landmarks) -> Answer:
+    revision = stored(store, name).revision
+    corpus = Corpus.from_clips([_clip(number, clip) for number, clip in enumerate(given.clips)])
+    return _warm(store, revision).answer(corpus).model_copy(update={"revision": revision})
+
+
+def ask(store: Store, name: str, question: Question) -> jobs.JobDetail:
+    params = reading_params(store, name, question) | {"keep": question.keep}
+    return jobs.start(store, NewJob("recogniser.predict", f"Ask {name}", params))
+
+
+def play_question(store: Store, job: str, clip: int) -> Playback:
+    """A clip that was asked about with `keep`, as it was tracked."""
+    record = jobs.get_job(store, job)
+    if record.kind != "recogniser.predict" or not record.result or "kept" not in record.result:
+        raise NotFoundError(f"The job {job} is not an answer that kept its clips.")
+    if not 0 <= clip < len(record.result["predictions"]):
+        raise NotFoundError(f"This answer has no clip {clip}.")
+    upload = uploads.find(store, record.result["kept"])
+    with upload.local(*upload.files) as path:
+        return playback(read_npz(path), clip)
+
+
+@lru_cache(maxsize=4)
+def _warm(store: Store, revision: str) -> "Recogniser":
+    from signlab.models.recogniser.runtime import Recogniser  # so that other commands do not load ONNX Runtime
+
+    return Recogniser(recognisers.read_model(store, revision))
+
+
+def _clip(number: int, given: LandmarkClip) -> Clip:
+    points = [point for frame in given.landmarks for point in frame]
+    if len(sizes := {len(point) for point in points if point}) > 1:
+        raise InputError(f"clips.{number}.landmarks: some points have depth and others have none.")
+    blank = [None] * max(sizes, default=3)
+    array = np.array([point or blank for point in points], np.float32).reshape(-1, NODES, len(blank))
+    depth = array[..., 2] if len(blank) == 3 else None
+    return Clip(given.clip or str(number), "", array[..., :2], aspect=given.aspect or np.nan, z=depth)

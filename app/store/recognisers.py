@@ -1,0 +1,63 @@
+"""Recognisers: a row for each name, and the ONNX model of its present revision."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from signlab.app.errors import ConflictError, NotFoundError
+from signlab.app.store import Store
+from signlab.app.store.database import now
+from signlab.app.store.queue import new_id
+from signlab.app.store.shelves import Shelf
+from signlab.app.store.tables import Base
+from signlab.models.errors import choices
+
+
+class StoredRecogniser(Base):
+    __tablename__ = "recognisers"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    revision: Mapped[str]  # names its model, and changes with it
+    donor: Mapped[str] = mapped_column(ForeignKey("jobs.id"))
+    encoder: Mapped[str]  # the file of the exported donor
+    examples: Mapped[str] = mapped_column(ForeignKey("corpus_versions.id"))
+    details: Mapped[dict[str, Any]]
+    updated: Mapped[float] = mapped_column(default=now(), onupdate=now())
+
+
+def find(db: Session, name: str) -> StoredRecogniser:
+    if (found := db.get(StoredRecogniser, name)) is None:
+        known = db.scalars(select(StoredRecogniser.name))
+        raise NotFoundError(f"There is no recogniser '{name}'. {choices(name, known)}")
+    return found
+
+
+def refuse_to_lose_clips(old: StoredRecogniser | None, replace: bool) -> None:
+    """A corpus can give its clips again, but those added to a recogniser may exist nowhere else."""
+    if old is not None and old.details["added"] and not replace:
+        raise ConflictError(
+            f"Clips were added to the recogniser '{old.name}', and building it again would lose them. "
+            "Choose another name, or pass --replace."
+        )
+
+
+def put_model(store: Store, model: bytes) -> str:
+    """Returns its revision."""
+    with store.files.scratch() as path:
+        path.write_bytes(model)
+        _shelf(store).put(f"{(revision := new_id())}/model.onnx", path)
+    return revision
+
+
+def read_model(store: Store, revision: str) -> bytes:
+    if (model := _shelf(store).read(f"{revision}/model.onnx")) is None:
+        raise ConflictError("The recogniser's model has just been replaced, or its file is gone. Ask again.")
+    return model
+
+
+def remove_model(store: Store, revision: str) -> None:
+    _shelf(store).remove(revision)
+
+
+def _shelf(store: Store) -> Shelf:
+    return Shelf(store.files, "recognisers")

@@ -1,0 +1,60 @@
+"""From cosines to chances, and the cosine below which the answer is "none of these"."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from signlab.models.recogniser.trials import Trials
+
+MOST_REFUSED = 0.1  # of the clips of known words
+_REFUSAL_COST = 2  # refusing a known word, against naming an unknown one
+_UNCALIBRATED_SCALE = 16.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    scale: float
+    threshold: float
+
+    @classmethod
+    def fitted_to(cls, trials: Trials) -> Self:
+        """With no trial of a known word, the scale is a guess, and half of the unknown signs are refused."""
+        if not len(trials.truth):
+            return cls(_UNCALIBRATED_SCALE, float(np.median(trials.unknown)) if len(trials.unknown) else -1.0)
+        return cls(_scale(trials.cosines, trials.truth), _threshold(trials.cosines.max(axis=1), trials.unknown))
+
+    def scores(self, cosines: np.ndarray) -> np.ndarray:
+        return softmax(self.scale * cosines, axis=1)
+
+
+def _scale(cosines: np.ndarray, truth: np.ndarray) -> float:
+    """Temperature scaling. As in Platt's method, n right answers in n earn a chance of (n + 1) / (n + 2), not 1."""
+    rivals = np.isfinite(cosines)
+    rivals[np.arange(len(truth)), truth] = False
+    doubt = 1 / (len(truth) + 2)
+    targets = doubt * rivals / rivals.sum(axis=1, keepdims=True)
+    targets[np.arange(len(truth)), truth] = 1 - doubt
+
+    def loss(log_scale: float) -> float:
+        return -float(log_softmax(np.exp(log_scale) * cosines, axis=1)[targets > 0] @ targets[targets > 0])
+
+    # An undertrained graph network's cosines can all lie within 0.0001 of each other.
+    return float(np.exp(minimize_scalar(loss, bounds=(0, np.log(1e5)), method="bounded").x))
+
+
+def _threshold(known: np.ndarray, unknown: np.ndarray) -> float:
+    """The cheapest cut between two trials' best cosines that refuses at most MOST_REFUSED of the known."""
+    seen = np.unique(np.concatenate([known, unknown]))
+    cuts = np.concatenate([[-1.0], (seen[1:] + seen[:-1]) / 2])
+    refused = np.searchsorted(np.sort(known), cuts) / len(known)
+    caught = np.searchsorted(np.sort(unknown), cuts) / max(len(unknown), 1)
+    return float(cuts[np.where(refused <= MOST_REFUSED, _REFUSAL_COST * refused - caught, np.inf).argmin()])
+
+
+def calibration_error(chances: np.ndarray, hits: np.ndarray) -> float:
+    """The gap between the best word's score and how often it is right, averaged over ten bands of scores."""
+    bands = np.minimum(10 * chances, 9).astype(int)
+    return float(np.abs(np.bincount(bands, weights=chances - hits)).sum() / len(hits))

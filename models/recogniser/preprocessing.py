@@ -1,0 +1,86 @@
+"""One clip of any length, from image coordinates to a network's input, in operations that export to ONNX.
+
+This computes what `Clips.prepare` and `Clips.whole` do for a corpus. Their NumPy steps cannot be exported.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from signlab.models.arms import Arm
+from signlab.models.augment import mirror
+from signlab.models.clips import Clips
+from signlab.models.normalise import DEFAULT_ASPECT, PALMS_PER_SHOULDER_WIDTH
+from signlab.models.recipes import View
+from signlab.models.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
+from signlab.models.tidy import FRAMES_IN, hands_of, tidied
+
+_MIDDLE_KNUCKLE = 9
+_TINY = 1e-4
+
+
+def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> Tensor:
+    """(any number of frames, 49, channels) -> (1, frames, 49, channels)."""
+    points = _normalised(_with_gaps(landmarks), aspect, view.shoulders)
+    used = torch.tensor([node in view.nodes for node in range(NODES)])
+    clip = _as_clip(_canonical(torch.where(used[:, None], points, torch.nan), arm))
+    if arm.tidy:
+        clip = _as_clip(tidied(clip.resample(clip.starts, clip.lengths, FRAMES_IN), arm.tidy)[0])
+    return clip.whole(torch.zeros(1, dtype=torch.int64), frames)
+
+
+def shows_a_hand(landmarks: Tensor) -> Tensor:
+    return (~_with_gaps(landmarks)[:, BODY.stop :, 0].isnan()).float().sum() > 0
+
+
+def _with_gaps(landmarks: Tensor) -> Tensor:
+    """As in a corpus file, a point at (0, 0) is one that was not tracked."""
+    distance = landmarks[..., :2].abs().sum(dim=2, keepdim=True)
+    return torch.where((distance > 0) & (distance < torch.inf), landmarks, torch.nan)
+
+
+def _normalised(landmarks: Tensor, aspect: Tensor, shoulders: bool) -> Tensor:
+    aspect = torch.where(aspect > 0, aspect, DEFAULT_ASPECT)
+    xy = torch.stack([landmarks[..., 0] * aspect, landmarks[..., 1]], dim=2)
+    base, knuckle = (torch.cat([xy[:, hand.start + n] for hand in HANDS.values()]) for n in (0, _MIDDLE_KNUCKLE))
+    origin, width = _place(base, PALMS_PER_SHOULDER_WIDTH * (knuckle - base))
+    if shoulders:
+        left, right = xy[:, LEFT_SHOULDER], xy[:, RIGHT_SHOULDER]
+        middle, span = _place((left + right) / 2, left - right)
+        origin, width = torch.where(span > _TINY, middle, origin), torch.where(span > _TINY, span, width)
+    points = xy - origin
+    if landmarks.shape[2] == 3:
+        z = landmarks[..., 2:] * aspect
+        depth = _medians((z[:, LEFT_SHOULDER] + z[:, RIGHT_SHOULDER]) / 2).nan_to_num()
+        z = torch.cat([z[:, BODY] - depth, z[:, BODY.stop :]], dim=1)
+        points = torch.cat([points, torch.where(points[..., :1].isnan(), torch.nan, z.nan_to_num())], dim=2)
+    return points / torch.where(width > _TINY, width, torch.nan)
+
+
+def _place(centres: Tensor, spans: Tensor) -> tuple[Tensor, Tensor]:
+    """The median of the centres, and the median length of the spans."""
+    medians = _medians(torch.cat([centres, spans.square().sum(dim=1, keepdim=True).sqrt()], dim=1))
+    return medians[:2], medians[2]
+
+
+def _medians(values: Tensor) -> Tensor:
+    """Of each column, ignoring NaN. NaN where it has no value."""
+    count = (~values.isnan()).long().sum(dim=0, keepdim=True)
+    ordered = torch.where(values.isnan(), torch.inf, values).sort(dim=0).values
+    middle = ordered.gather(0, torch.cat([(count - 1).clamp(min=0), count]) // 2).sum(dim=0) / 2
+    return torch.where(count[0] > 0, middle, torch.nan)
+
+
+def _canonical(points: Tensor, arm: Arm) -> Tensor:
+    if arm.dominance in ("none", "always"):
+        return mirror(points) if arm.dominance == "always" else points
+    hands = hands_of(points[None, :, :, :2])[0]
+    hands = {"motion": hands.nan_to_num(), "tracked-motion": hands}[arm.dominance]
+    before = (torch.arange(hands.shape[0]) - 1).clamp(min=0)
+    left, right = (hands - hands[before]).abs().nan_to_num().sum(dim=(0, 2, 3))
+    return torch.where(left > arm.threshold * right, mirror(points), points)
+
+
+def _as_clip(points: Tensor) -> Clips:
+    lengths = torch.full((1,), points.shape[0], dtype=torch.int64)
+    return Clips(points, torch.zeros_like(lengths), lengths, np.zeros(1, bool))

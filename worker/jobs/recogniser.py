@@ -1,0 +1,185 @@
+"""Building, changing and asking recognisers. PyTorch is imported where it is used, since an answer needs none."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from signlab.app.store import Store, corpora, recognisers, uploads
+from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.tables import Job
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError, choices
+from signlab.models.imports import Remark
+from signlab.models.measures import measure
+from signlab.models.npz import write_npz
+from signlab.models.recogniser.examples import spread, usable, usual_shots
+from signlab.models.recogniser.runtime import Recogniser, check_depth
+from signlab.worker.importing.assembly import concatenate
+from signlab.worker.job import RunningJob
+from signlab.worker.readers.plan import summarise
+from signlab.worker.readers.planning import free_id
+from signlab.worker.recogniser_clips import read_clips
+
+# From the recogniser as it is, to the next one (whose `details` lack what building finds out) and its examples
+Change = Callable[[StoredRecogniser | None], tuple[StoredRecogniser, Corpus]]
+
+
+def export(job: RunningJob) -> dict[str, Any]:
+    from signlab.models.recogniser import encoder
+    from signlab.worker.jobs.donor import load_donor
+
+    donor = load_donor(job, job.params["donor"])
+    with job.store.files.scratch(".onnx") as path:
+        path.write_bytes(encoder.export(donor, encoder.adapted_arm(donor, job.params["mirroring"])))
+        return {"encoder": job.store.files.put(path)}
+
+
+def build(job: RunningJob) -> dict[str, Any]:
+    params, source = job.params, corpora.open_version(job.store, job.params["version"])
+    wanted = np.isin(source.corpus.label, params["words"] or source.corpus.label)
+    fit = wanted & usable(source.measures)
+    shots = params["shots"] or usual_shots(len(np.unique(source.corpus.label[fit])))
+    examples, notes = source.corpus.take(spread(source.corpus, fit, shots)), []
+    if unfit := int(wanted.sum() - fit.sum()):
+        notes.append(f"Clips left out for showing no hand or being copies: {unfit:,}.")
+    if len(examples) < fit.sum():
+        notes.append(f"It was built from at most {shots} clips a word: {len(examples):,} of {fit.sum():,}.")
+    with job.store.read() as db:
+        details = {"donor_title": db.get_one(Job, params["donor"]).title, "notes": notes, "added": []}
+    details |= {key: params[key] for key in ("corpus", "mirroring")}
+
+    def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
+        recognisers.refuse_to_lose_clips(old, params["replace"])
+        encoder = job.result_of(params["export"])["encoder"]
+        return StoredRecogniser(donor=params["donor"], encoder=encoder, details=details), examples
+
+    return _publish(job, change)
+
+
+def add(job: RunningJob) -> dict[str, Any]:
+    given = read_clips(job, labelled=True)
+    outcome: dict[str, Any] = {}
+
+    def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
+        row, had = _opened(job, old)
+        check_depth(given.corpus, row.details["channels"])
+        examples = _joined(job.store, had, given.corpus)
+        kept = usable(measure(examples))
+        reason = "It shows no hand, or the recogniser has it already."
+        unfit = [Remark(file=name, reason=reason) for name in given.corpus.clip_id[~kept[len(had) :]]]
+        if not (new := examples.clip_id[len(had) :][kept[len(had) :]].tolist()):
+            raise InputError(f"No clip could be added. {summarise(given.skipped + unfit)}")
+        outcome.update(clips=new, skipped=[remark.model_dump() for remark in given.skipped + unfit])
+        row.details = row.details | {"added": row.details["added"] + new}
+        return row, examples.take(np.flatnonzero(kept))
+
+    result = _publish(job, change)
+    _discard_upload(job)
+    return result | outcome
+
+
+def remove(job: RunningJob) -> dict[str, Any]:
+    def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
+        row, had = _opened(job, old)
+        dropped = np.zeros(len(had), bool)
+        for kind, column in (("word", had.label), ("clip", had.clip_id)):
+            for name in job.params[f"{kind}s"]:
+                if name not in column:
+                    raise InputError(f"It has no {kind} '{name}'. {choices(name, set(column.tolist()))}")
+                dropped |= column == name
+        row.details = row.details | {"added": [id for id in row.details["added"] if id not in had.clip_id[dropped]]}
+        return row, had.take(np.flatnonzero(~dropped))
+
+    return _publish(job, change)
+
+
+def predict(job: RunningJob) -> dict[str, Any]:
+    try:
+        given = read_clips(job, labelled=False)
+    finally:
+        _discard_upload(job)
+    with job.store.read() as db:
+        revision = recognisers.find(db, job.params["name"]).revision
+    answer = _warm(job.store, revision).answer(given.corpus)
+    answer.skipped, answer.revision = given.skipped, revision
+    for prediction in answer.predictions:
+        prediction.warnings += given.warnings.get(prediction.clip, [])
+    return answer.model_dump() | ({"kept": _keep(job.store, given.corpus)} if job.params["keep"] else {})
+
+
+@lru_cache(maxsize=1)
+def _warm(store: Store, revision: str) -> Recogniser:
+    return Recogniser(recognisers.read_model(store, revision))
+
+
+def _keep(store: Store, corpus: Corpus) -> str:
+    """As an upload, which expires, and which can be added without being tracked again."""
+    upload = uploads.begin(store)
+    with store.files.scratch(".npz") as path:
+        write_npz(corpus, path)
+        upload.add("clips.npz", path)
+    upload.finish()
+    return upload.id
+
+
+def _discard_upload(job: RunningJob) -> None:
+    if upload := job.params["origin"].get("upload"):
+        uploads.remove(job.store, upload, despite=job.id)
+
+
+def _opened(job: RunningJob, old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
+    if old is None:
+        raise InputError(f"The recogniser '{job.params['name']}' was deleted meanwhile.")
+    row = StoredRecogniser(donor=old.donor, encoder=old.encoder, details=old.details)
+    return row, corpora.open_version(job.store, old.examples).corpus
+
+
+def _joined(store: Store, had: Corpus, new: Corpus) -> Corpus:
+    """A new clip whose id is taken gets a number. `ann` is the `Ann` who is there, or a trial would split her."""
+    taken, ids = set(had.clip_id.tolist()), []
+    for clip_id in new.clip_id.tolist():
+        ids.append(free_id(clip_id, taken))
+        taken.add(ids[-1])
+    spellings = {signer.casefold(): signer for signer in had.signer.tolist()}
+    signers = [spellings.get(signer.casefold(), signer) for signer in new.signer.tolist()]
+    with store.files.scratch() as path:
+        joined = concatenate([had, replace(new, clip_id=np.array(ids), signer=np.array(signers))], path.parent)
+        return joined.take(np.arange(len(joined)))
+
+
+def _publish(job: RunningJob, change: Change) -> dict[str, Any]:
+    name = job.params["name"]
+    while True:
+        with job.store.read() as db:
+            old = db.get(StoredRecogniser, name)
+        row, examples = change(old)
+        model, findings = _built(job, row, examples)
+        version = corpora.write_version(job.store, examples)
+        row.name, row.examples, row.details = name, version.id, row.details | findings
+        row.revision = recognisers.put_model(job.store, model)
+        with job.write() as db:
+            now = db.get(StoredRecogniser, name)
+            if unchanged := (now and now.revision) == (old and old.revision):
+                db.merge(version)
+                db.flush()
+                db.merge(row)
+        if unchanged:
+            if old:
+                recognisers.remove_model(job.store, old.revision)
+            return {"recogniser": name, "revision": row.revision}
+        recognisers.remove_model(job.store, row.revision)  # another change ended meanwhile, and must not be lost
+
+
+def _built(job: RunningJob, row: StoredRecogniser, examples: Corpus) -> tuple[bytes, dict[str, Any]]:
+    from signlab.models.recogniser.build import build
+    from signlab.models.recogniser.encoder import adapted_arm
+    from signlab.worker.jobs.donor import load_donor
+
+    donor, encoder = load_donor(job, row.donor), job.store.files.local(row.encoder).read_bytes()
+    arm = adapted_arm(donor, row.details["mirroring"])
+    model, assessment = build(donor, arm, encoder, examples, lambda share: job.advance(0.5 + 0.4 * share))
+    counts = {"words": len(assessment.vocabulary), "examples": len(examples), "channels": donor.view.channels}
+    return model, assessment.model_dump() | counts | {"synthetic": examples.synthetic}

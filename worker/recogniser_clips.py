@@ -1,0 +1,87 @@
+"""Reading the clips that a recogniser is asked about or given, with the readers of a corpus import."""
+
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from signlab.models.corpus import Corpus
+from signlab.models.errors import InputError
+from signlab.models.imports import ImportOptions, Remark
+from signlab.models.npz import load_arrays
+from signlab.worker.importing.origin import open_origin
+from signlab.worker.job import RunningJob
+from signlab.worker.readers import Plan, Source, as_clip, plan_import, read_track
+from signlab.worker.readers.inventory import Inventory
+from signlab.worker.readers.plan import summarise
+from signlab.worker.readers.source import suffix
+from signlab.worker.tracking import open_tracker
+
+_NO_WORD = "?"
+
+
+@dataclass(frozen=True)
+class Given:
+    corpus: Corpus
+    skipped: list[Remark] = field(default_factory=list)
+    warnings: dict[str, list[str]] = field(default_factory=dict)  # by clip id
+
+
+def read_clips(job: RunningJob, labelled: bool) -> Given:
+    """From the job's `origin`. Unless `labelled`, no word is needed, and a folder's clips are named by their files."""
+    options = ImportOptions(**job.params["options"])
+    with ExitStack() as opened:
+        source = opened.enter_context(open_origin(job.store, job.params["origin"]))
+        if not labelled:
+            options = _without_words(source, options)
+        if options.label and suffix(source.focus) == ".npz":
+            source = _with_blank_words(source, opened.enter_context(job.store.files.scratch(".npz")))
+        plan = plan_import(source, options)
+        if plan.problem:
+            raise InputError(plan.problem.replace("--label", "--word"))
+        if plan.corpus is not None:
+            return Given(plan.corpus, plan.skipped)
+        if not labelled and plan.layout == "folders":
+            plan.entries = [replace(entry, clip_id=entry.item.name) for entry in plan.entries]
+        return _tracked(job, source, plan, options)
+
+
+def _without_words(source: Source, options: ImportOptions) -> ImportOptions:
+    """Every clip of a folder is read, whether or not a list beside it names it."""
+    inventory = Inventory(source, options)
+    layout = options.layout or ("folders" if inventory.items and not inventory.list_named else None)
+    return options.model_copy(update={"label": _NO_WORD, "layout": layout})
+
+
+def _with_blank_words(source: Source, copy: Path) -> Source:
+    """A corpus file must have a word for each clip, which here would not be read."""
+    with source.local(source.focus) as path:
+        try:
+            arrays = load_arrays(path)
+        except InputError as error:  # an upload is stored under another name than its own
+            raise InputError(str(error).replace(path.name, source.focus, 1)) from error
+    if "offsets" not in arrays:
+        return source
+    arrays["label"] = np.full(max(arrays["offsets"].size - 1, 0), _NO_WORD)
+    with (named := copy.with_name(Path(source.focus).name)).open("wb") as file:
+        np.savez(file, allow_pickle=False, **{k: a for k, a in arrays.items() if k not in ("file", "allow_pickle")})
+    return Source.at(named)
+
+
+def _tracked(job: RunningJob, source: Source, plan: Plan, options: ImportOptions) -> Given:
+    clips, warnings = [], {}
+    with ExitStack() as opened:
+        if any(entry.item.kind == "video" for entry in plan.entries):
+            tracker = opened.enter_context(closing(open_tracker(options.tracker)))
+        for done, entry in enumerate(plan.entries, start=1):
+            try:
+                track = read_track(source, entry, options, lambda: tracker)
+                clips.append(as_clip(entry, track))
+                warnings[entry.clip_id] = track.warnings
+            except InputError as error:
+                plan.skip(entry.item.name, str(error))
+            job.advance(0.5 * done / len(plan.entries))
+    if not clips:
+        raise InputError(f"No clip could be read. {summarise(plan.skipped)}")
+    return Given(Corpus.from_clips(clips, plan.language), plan.skipped, warnings)
