@@ -41,6 +41,8 @@ def read_clips(job: RunningJob, labelled: bool) -> Given:
         if plan.problem:
             raise InputError(plan.problem.replace("--label", "--word"))
         if plan.corpus is not None:
+            if labelled and _NO_WORD in plan.corpus.label:  # the clips that an answer kept
+                raise InputError("These clips have no word. Give one as `label`.")
             return Given(plan.corpus, plan.skipped)
         if not labelled and plan.layout == "folders":
             plan.entries = [replace(entry, clip_id=entry.item.name) for entry in plan.entries]

@@ -10,7 +10,6 @@ from scipy.special import log_softmax, softmax
 from signlab.models.recogniser.trials import Trials
 
 MOST_REFUSED = 0.1  # of the clips of known words
-_REFUSAL_COST = 2  # refusing a known word, against naming an unknown one
 _UNCALIBRATED_SCALE = 16.0
 
 
@@ -46,12 +45,12 @@ def _scale(cosines: np.ndarray, truth: np.ndarray) -> float:
 
 
 def _threshold(known: np.ndarray, unknown: np.ndarray) -> float:
-    """The cheapest cut between two trials' best cosines that refuses at most MOST_REFUSED of the known."""
+    """The cut that best parts the known from the unknown, among those that refuse at most MOST_REFUSED."""
     seen = np.unique(np.concatenate([known, unknown]))
     cuts = np.concatenate([[-1.0], (seen[1:] + seen[:-1]) / 2])
     refused = np.searchsorted(np.sort(known), cuts) / len(known)
     caught = np.searchsorted(np.sort(unknown), cuts) / max(len(unknown), 1)
-    return float(cuts[np.where(refused <= MOST_REFUSED, _REFUSAL_COST * refused - caught, np.inf).argmin()])
+    return float(cuts[np.where(refused <= MOST_REFUSED, refused - caught, np.inf).argmin()])
 
 
 def calibration_error(chances: np.ndarray, hits: np.ndarray) -> float:
