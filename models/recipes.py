@@ -37,6 +37,7 @@ class Recipe:
     rotate: float = 0.3  # radians either way, about each axis
     optimiser: Literal["sgd", "adamw"] = "sgd"
     members: int = 1  # networks in the ensemble of the `hands` encoder
+    freeze_norm: bool = False  # batch norm keeps its statistics, and nothing is dropped out
 
     def rate_at(self, progress: float) -> float:
         """The learning rate at this share of training. "step" is the official 65-epoch schedule, shortened."""
@@ -78,7 +79,7 @@ PRESETS = {
 
 
 def _hands_preset(training: Recipe, epochs: int) -> Preset:
-    return Preset(training, replace(training, epochs=epochs, batch=32, rate=3e-4))
+    return Preset(training, replace(training, epochs=epochs, batch=32, rate=1e-4, freeze_norm=True))
 
 
 _HANDS = replace(
@@ -87,8 +88,8 @@ _HANDS = replace(
 
 # The same presets for the `hands` encoder, whose sizes and rates have nothing in common with a graph network's.
 HANDS_PRESETS = {
-    "paper": _hands_preset(replace(_HANDS, width=192, blocks=3, epochs=100), epochs=10),
-    "cpu": _hands_preset(_HANDS, epochs=10),
+    "paper": _hands_preset(replace(_HANDS, width=192, blocks=3, epochs=100), epochs=5),
+    "cpu": _hands_preset(_HANDS, epochs=5),
     "smoke": _hands_preset(replace(_HANDS, width=16, blocks=1, members=2, frames=8, epochs=2, batch=32), epochs=2),
 }
 

@@ -52,6 +52,7 @@ class Schedule(Strict):
     crop_frames: int | None = Field(None, ge=1, le=10_000)
     rotate: float | None = Field(None, ge=0, le=3.15)
     optimiser: Literal["sgd", "adamw"] | None = None
+    freeze_norm: bool | None = None
 
 
 class TrainingSpec(Schedule):

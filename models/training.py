@@ -98,7 +98,7 @@ class Training:
             compile_blocks(self.network, recipe, count)
             step = Replayed(self._step)
         while self.done < recipe.epochs:
-            self.network.train()
+            self.network.train(not recipe.freeze_norm)
             torch.manual_seed(derived_seed(self.seed, self.done))
             random = {name: self._generator(name) for name in (*_PURPOSES, *self.augment)}
             totals = torch.zeros(2, device=self.device)

@@ -1,5 +1,6 @@
 """Training, importing and probing donors. A donor's id is that of the job which made it."""
 
+import time
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,6 +43,7 @@ def train(job: RunningJob) -> dict[str, Any]:
     )
     if job.checkpoint:
         _resume(job, training, files.local(job.checkpoint))
+    started = time.process_time()
     for epoch in training.epochs():
         metrics = {"loss": epoch.loss, "accuracy": epoch.accuracy}
         if (recipe.epochs - epoch.number) % max(1, recipe.epochs // _CURVE_POINTS) == 0:
@@ -49,6 +51,7 @@ def train(job: RunningJob) -> dict[str, Any]:
         with files.scratch(".checkpoint") as path:
             torch.save(training.state() | {"job": job.id, "attempt": job.lease.attempt}, path)
             job.advance(epoch.number / recipe.epochs, epoch.number, metrics, files.put(path))
+    job.log(f"Trained in {time.process_time() - started:.0f} CPU seconds.")
     if not np.isfinite(donor.network.evaluate(donor.network, training.clips, held_out[:32])).all():
         raise DivergedError(f"Training diverged in its last step. Lower `rate` (now {recipe.rate:g}).")
     in_language = donor.accuracy(training.clips, held_out, corpus.label)
