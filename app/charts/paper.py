@@ -35,10 +35,12 @@ _SYMBOLS = {"circle": "o", "square": "s", "diamond": "D", "triangle-up": "^", "c
 _LOCK = threading.Lock()  # Matplotlib's settings are global
 
 
-def render(chart: Chart) -> dict[str, bytes]:
-    """The figure as "svg" and as "pdf"."""
+def render(chart: Chart, stamp: str = "") -> dict[str, bytes]:
+    """The figure as "svg" and as "pdf", with `stamp` in its top corner."""
     with _LOCK, matplotlib.rc_context(_STYLE):
         figure, files = _figure(chart), {}
+        if stamp:
+            figure.suptitle(stamp, x=0.99, horizontalalignment="right", fontsize=6, color=MUTED)
         for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
             figure.savefig(file := io.BytesIO(), format=kind, metadata=undated)
             figure.set_layout_engine("none")

@@ -28,14 +28,14 @@ def answer(report: Report) -> str:
     overall = [row for row in report.gains if row.target is None and row.shots is None]
     if len(report.arms) == 1:
         means = [row for row in report.accuracies if row.target is None and row.shots is None]
-        body = _joined([f"{row.accuracy:.1f}% with {method_name(row.method)}" for row in means])
+        body = joined([f"{row.accuracy:.1f}% with {method_name(row.method)}" for row in means])
         body = body and f"{report.arms[0]} reaches {body}, with no other arm to compare"
     elif len(report.arms) == 2:
-        body = _joined([f"{_finding(row)} with {method_name(row.method)} {_figures(row)}" for row in overall])
+        body = joined([f"{_finding(row)} with {method_name(row.method)} {_figures(row)}" for row in overall])
         body = body and f"against {report.arms[0]}, {report.arms[1]} {body}"
     else:
         method = next((m for m in report.methods if any(row.method == m for row in overall)), "")
-        body = _joined([f"{row.arm} {_finding(row)} {_figures(row)}" for row in overall if row.method == method])
+        body = joined([f"{row.arm} {_finding(row)} {_figures(row)}" for row in overall if row.method == method])
         body = body and f"against {report.arms[0]} with {method_name(method)}, {body}"
     if not body:
         return (
@@ -61,7 +61,7 @@ def warnings(report: Report) -> list[str]:
             who = "No arm beats" if len(beaten) == len(overall) else "These do not beat"
             found.append(
                 f"{who} the floor of {FLOORS[floor.floor]} ({floor.accuracy:.1f}%)"
-                + ("." if len(beaten) == len(overall) else f": {_joined(beaten)}.")
+                + ("." if len(beaten) == len(overall) else f": {joined(beaten)}.")
             )
     return found
 
@@ -87,5 +87,5 @@ def _figures(row: Gain) -> str:
     return f"({', '.join(parts + [f'95% interval {span(row)}'] * (row.low is not None))})"
 
 
-def _joined(parts: list[str]) -> str:
+def joined(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

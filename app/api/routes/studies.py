@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from signlab.app.api.common import Limit, Offset, StoreOf, limited_body
+from signlab.app.api.common import Limit, Offset, StoreOf, attachment, limited_body
 from signlab.app.operations import reports, studies, transfer
 from signlab.models.report.records import Advice, Report
 from signlab.models.spec import Name, StudySpec
@@ -78,6 +78,14 @@ def retry_study(store: StoreOf, id: str) -> studies.StudyDetail:
 def study_report(store: StoreOf, id: str) -> Response:
     """Also while the study runs. A topics study answers with its own kind of report."""
     return Response(reports.any_report(store, id).model_dump_json(), media_type="application/json")
+
+
+@router.get("/{id}/export", response_class=Response)
+def export_study(store: StoreOf, id: str) -> Response:
+    """A zip of vector figures, LaTeX tables, every cell, a methods paragraph, and one HTML file that opens offline."""
+    from signlab.app.export.bundle import bundle  # Matplotlib is slow to load
+
+    return Response(bundle(store, id), media_type="application/zip", headers=attachment(f"study-{id}.zip"))
 
 
 @router.get("/{id}/advice")

@@ -1,0 +1,54 @@
+"""Two studies side by side."""
+
+import json
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.charts.results import gains
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import Page, Query
+from signlab.app.links import link
+from signlab.app.operations import reports
+from signlab.app.store import Store
+
+
+def _shown(value: Any) -> Any:
+    return (
+        html.Span("not set", className="muted")
+        if value is None
+        else html.Code(json.dumps(value, ensure_ascii=False)[:300])
+    )
+
+
+def compare(store: Store, _: Query, first: str, second: str) -> Any:
+    both = reports.compare(store, first, second)
+    rows = [[html.Code(row.key), _shown(row.first), _shown(row.second)] for row in both.differences]
+    columns = [
+        html.Div(
+            [
+                parts.card(
+                    [
+                        dcc.Link(report.name, href=link("studies", report.id)),
+                        *[" ", parts.badge("synthetic")] * report.synthetic,
+                    ],
+                    html.P(report.answer),
+                ),
+                parts.chart(gains(report)),
+            ]
+        )
+        for report in (both.first, both.second)
+    ]
+    return [
+        parts.heading("Two studies"),
+        parts.card(
+            "What differs",
+            parts.table(["Key", both.first.name, both.second.name], rows)
+            if rows
+            else html.P("Nothing: the specs and the data are the same."),
+        ),
+        html.Div(columns, className="columns"),
+    ]
+
+
+PAGES = [Page("/studies/<first>/compare/<second>", compare)]

@@ -1,0 +1,58 @@
+"""Turning a CSV of cells made elsewhere into a study."""
+
+import base64
+from pathlib import PurePath
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import Page, Query, current_store, navigate
+from signlab.app.links import link
+from signlab.app.operations import transfer
+from signlab.app.store import Store
+from signlab.models.errors import InputError
+from signlab.models.planning.imported import COLUMNS
+
+
+def form(_store: Store, _query: Query) -> Any:
+    units = [{"label": "percentages", "value": "percent"}, {"label": "fractions from 0 to 1", "value": "fraction"}]
+    fields = [
+        parts.field("Baseline", dcc.Input(id="cells-baseline", placeholder="the file's first arm")),
+        parts.field(
+            "Accuracies are", dcc.Dropdown(id="cells-unit", options=units, placeholder="percentages, if any is above 1")
+        ),
+    ]
+    return [
+        parts.heading("Import cells", "Results from any script get the same statistics, page and export."),
+        parts.card(
+            None,
+            html.P(["A CSV with a row for each cell, and the columns ", html.Code(", ".join(COLUMNS)), "."]),
+            html.Div(fields, className="fields"),
+            dcc.Upload(html.Div("Drop a CSV here, or click to choose one", className="drop"), id="cells-file"),
+            html.Div(id="cells-problem"),
+        ),
+    ]
+
+
+@callback(
+    Output("cells-problem", "children"),
+    Output("cells-file", "contents"),
+    Input("cells-file", "contents"),
+    State("cells-file", "filename"),
+    State("cells-baseline", "value"),
+    State("cells-unit", "value"),
+    prevent_initial_call=True,
+)
+def _import(contents: str, filename: str, baseline: str | None, unit: str | None) -> Any:
+    data = base64.b64decode(contents.partition(",")[2])
+    try:
+        navigate(
+            link("studies", transfer.import_cells(current_store(), data, PurePath(filename).stem[:200], baseline, unit))
+        )
+    except InputError as error:
+        return parts.notice(str(error), "error"), None  # emptied, so that the same file can be dropped again
+    return None, None
+
+
+PAGES = [Page("/studies/import", form)]

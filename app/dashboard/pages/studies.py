@@ -1,0 +1,62 @@
+"""The list of studies."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import Page, Query
+from signlab.app.links import link
+from signlab.app.operations import reports, studies
+from signlab.app.store import Store
+
+
+def address(study: studies.StudyRecord) -> str:
+    return link("studies" if study.kind in reports.KINDS else study.kind, study.id)
+
+
+def _page_of(store: Store, query: Query) -> list[studies.StudyRecord]:
+    return studies.list_studies(store, parts.PAGE_SIZE, parts.offset(query))
+
+
+def _table(store: Store, query: Query) -> Any:
+    if not (total := studies.count_studies(store)):
+        return parts.empty(
+            "No studies yet",
+            "A study trains donors on one corpus, adapts them to others from a few clips a word, and says whether "
+            "a change really helped. It needs two corpora.",
+            parts.link_button("Import a corpus", "/corpora"),
+            parts.link_button("New study", "/studies/new", primary=True),
+        )
+    rows = [
+        [
+            [
+                dcc.Link(html.B(study.name), href=address(study)),
+                *[" ", parts.badge("synthetic")] * study.synthetic,
+                html.Small(study.about),
+            ],
+            parts.progress(study.progress) if study.state == "running" else parts.badge(study.state),
+            parts.moment(study.created),
+        ]
+        for study in _page_of(store, query)
+    ]
+    return parts.card(None, parts.table(["Study", "State", "Started"], rows), parts.pager(["studies"], query, total))
+
+
+_live_table = parts.live(
+    "studies", _table, lambda store, query: [(s.id, s.state, s.progress) for s in _page_of(store, query)]
+)
+
+
+def study_list(store: Store, query: Query) -> Any:
+    actions = [
+        parts.link_button("Import cells", "/studies/import"),
+        parts.link_button("New study", "/studies/new", True),
+    ]
+    return [
+        parts.heading("Studies", "Which change really helped, set against the noise.", actions),
+        _live_table(store, query),
+    ]
+
+
+PAGES = [Page("/", study_list), Page("/studies", study_list, "Studies", 10)]

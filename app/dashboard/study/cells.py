@@ -1,0 +1,112 @@
+"""The cells behind a number, and one cell with all that made it."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.charts.mechanism import clip_link
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.study.view import View
+from signlab.app.links import cells_link, link
+from signlab.app.operations import cells
+from signlab.models.report.tables import SUBSETS
+from signlab.models.report.words import FLOORS, method_name
+
+_FILTERS = ("arm", "method", "target", "shots", "donor_seed", "subset", "size")
+_MOST_CLIPS = 300
+
+
+def render(view: View) -> list[Any]:
+    return (
+        _one(view, cells.get_cell(view.store, view.report.id, view.query["cell"]))
+        if "cell" in view.query
+        else _list(view)
+    )
+
+
+def _list(view: View) -> list[Any]:
+    report, wanted = view.report, {name: view.query[name] for name in _FILTERS if name in view.query}
+    # A gain is a difference, so an arm's cells are shown with the baseline's.
+    compared = "arm" in wanted and "donor_seed" not in wanted and wanted["arm"] in report.arms
+    allowed = {name: {value} for name, value in wanted.items()} | (
+        {"arm": {wanted["arm"], report.arms[0]}} if compared else {}
+    )
+    found = [
+        c for c in cells.list_cells(view.store, report.id) if all(str(getattr(c, n)) in v for n, v in allowed.items())
+    ]
+    rows = [
+        [
+            FLOORS[cell.floor]
+            if cell.floor
+            else f"{cell.arm} {cell.donor_seed}" + f" at {cell.size:.0%}" * (cell.size < 1),
+            "floor" if cell.floor else method_name(cell.method),
+            report.title(cell.target),
+            SUBSETS[cell.subset],
+            cell.shots,
+            cell.eval_seed,
+            dcc.Link(f"{cell.accuracy:.1f}", href=cells_link(report.id, cell=cell.id)),
+        ]
+        for cell in found[parts.offset(view.query) :][: parts.PAGE_SIZE]
+    ]
+    chosen = "; ".join(f"{name.replace('_', ' ')} {' or '.join(sorted(values))}" for name, values in allowed.items())
+    actions = [
+        parts.link_button("Show all", cells_link(report.id)) if wanted else None,
+        parts.download("All cells as CSV", link("studies", report.id, "cells.csv")),
+        parts.download("All predictions as CSV", link("studies", report.id, "predictions.csv"))
+        if view.record.spec
+        else None,
+    ]
+    return [
+        parts.card(
+            f"{len(found)} cells",
+            html.Div(actions, className="actions"),
+            parts.table(["Donor", "Method", "Target", "Clips", "k", "Evaluation seed", "Accuracy (%)"], rows, labels=4),
+            parts.pager(["studies", report.id], view.query, len(found)),
+            caption="A cell is one donor's accuracy on one episode by one method."
+            + f" Shown: {chosen}." * bool(wanted),
+        )
+    ]
+
+
+def _one(view: View, cell: cells.CellDetail) -> list[Any]:
+    report = view.report
+
+    def versions(environment: dict[str, Any] | None) -> str:
+        return ", ".join(f"{name} {value}" for name, value in (environment or {}).items())
+
+    def clip(row: cells.Prediction) -> Any:
+        return dcc.Link(row.clip, href=clip_link(report, cell.target, row.clip))
+
+    facts = {
+        "Donor": cell.job
+        and cell.donor
+        and dcc.Link(f"{cell.arm}, seed {cell.donor_seed} ({cell.donor})", href=link("jobs", cell.donor)),
+        "Donor corpus": report.donor and cell.donor_version and f"{report.donor.title}, hash {cell.donor_version}",
+        "Target": report.title(cell.target) + f", hash {cell.target_version}" * bool(cell.target_version),
+        "Episode": f"k = {cell.shots}, evaluation seed {cell.eval_seed}, {SUBSETS[cell.subset]} ({cell.episode})",
+        "Support from": ", ".join(cell.support_signers),
+        "Tested on": ", ".join(cell.test_signers),
+        "Job": cell.job and dcc.Link(cell.job, href=link("jobs", cell.job)),
+        "Donor trained with": versions(cell.donor_environment),
+        "Cell computed with": versions(cell.environment),
+    }
+    mistakes_first = sorted(cell.test, key=lambda row: row.word == row.predicted)[:_MOST_CLIPS]
+    tested = [
+        [clip(row), row.word, "correct" if row.word == row.predicted else row.predicted] for row in mistakes_first
+    ]
+    support = [[clip(row), row.word] for row in cell.support[:_MOST_CLIPS]]
+    lists = [
+        parts.card(
+            f"{len(cell.test)} test clips",
+            parts.table(["Clip", "Word", "Taken for"], tested),
+            caption=f"Mistakes first; {_MOST_CLIPS} at most.",
+        ),
+        parts.card(f"{len(cell.support)} support clips", parts.table(["Clip", "Word"], support)),
+    ]
+    title = f"{cell.accuracy:.1f}%: " + (
+        FLOORS[cell.floor] if cell.floor else f"{cell.arm} with {method_name(cell.method)}"
+    )
+    return [
+        parts.card(title, parts.table([], [[html.B(name), value] for name, value in facts.items() if value])),
+        html.Div(lists, className="columns") if cell.test else None,
+    ]

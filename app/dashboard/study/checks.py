@@ -1,0 +1,76 @@
+"""What a reviewer would ask: enough donors, in-language accuracy, the audit, donor size, and who was tested."""
+
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html
+
+from signlab.app.charts import results
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import current_store
+from signlab.app.dashboard.study.view import View
+from signlab.app.links import link
+from signlab.app.operations import reports
+from signlab.models.report import tables
+from signlab.models.report.records import Advice
+from signlab.models.report.words import advised
+
+
+def render(view: View) -> list[Any]:
+    report, trained = view.report, view.record.kind == "transfer"
+    unasked = [
+        f"{what}: clone the study and add {key}."
+        for what, key, asked in (
+            ("To repeat the gains on well-tracked clips only", "audit = true", report.audits),
+            (
+                "To see the gain against donor size",
+                "donor_sizes = [0.5, 1.0]",
+                len({d.size for d in report.donors}) > 1,
+            ),
+        )
+        if trained and not asked
+    ]
+    return [
+        _more_donors(view) if len(report.arms) > 1 else None,
+        parts.chart(results.in_language(report), view.table(tables.in_language(report))),
+        parts.chart(results.audit(report), view.numbers(tables.audit_gains(report))),
+        view.card(tables.audits(report)),
+        parts.chart(results.scaling(report), view.numbers(tables.scaling(report))),
+        parts.chart(results.signers(report), view.numbers(tables.signers(report))),
+        view.card(tables.targets(report)),
+        *map(parts.notice, unasked),
+    ]
+
+
+def _more_donors(view: View) -> Any:
+    trained = view.record.kind == "transfer"
+    gain = dcc.Input(
+        id="wanted-gain", type="number", min=0.01, max=100, step="any", placeholder="as measured", debounce=0.4
+    )
+    return parts.card(
+        "How many donors would it take?",
+        html.Div(parts.field("True gain (points)", gain), style={"maxWidth": "14rem"}),
+        html.Div(_advice(view.report.id, view.report.advice, trained), id="advice"),
+        dcc.Store(id="advice-of", data=[view.report.id, trained]),
+        caption="To find a true gain of this size four times in five, if the noise is as seen so far. "
+        "Adding donors reuses all that exists. Decide on the number once: adding until a gain appears inflates false alarms.",
+    )
+
+
+def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
+    def add(more: int | None) -> Any:
+        label = f"Add {more} to each arm"
+        return (
+            parts.action(label, "POST", link("studies", study, "donors"), {"more": more}) if more and trained else None
+        )
+
+    if not rows:
+        return html.Div([html.P("The noise cannot be measured until each arm has two finished donors."), add(2)])
+    return parts.table([], [[advised(row), add(row.more)] for row in rows], labels=1)
+
+
+@callback(
+    Output("advice", "children"), Input("wanted-gain", "value"), State("advice-of", "data"), prevent_initial_call=True
+)
+def _advise(gain: float | None, of: list[Any]) -> Any:
+    study, trained = of
+    return _advice(study, reports.advice(current_store(), study, gain or None), trained)

@@ -1,0 +1,48 @@
+"""The mechanism, seen: the embedding, dominance, and the confusions."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.charts import mechanism
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.study.view import View
+from signlab.app.operations import cells
+from signlab.models.report import tables
+from signlab.models.report.words import method_name
+
+_LISTED, _CLIPS = 15, 6
+
+
+def render(view: View) -> list[Any]:
+    store, report = view.store, view.report
+    target, by_target = view.option("Target", "target", {use.name: use.title for use in report.targets})
+    colour, by_colour = view.option("Colour by", "colour", {"dominance": "dominance", "word": "word"})
+    method, by_method = view.option("Method", "method", {method: method_name(method) for method in report.methods})
+    maps = {arm: cells.embedding_map(store, report.id, arm, target) for arm in report.arms}
+    confused = {arm: cells.confusions(store, report.id, arm, target, method) for arm in report.arms}
+
+    def clips(row: cells.Confusion) -> list[Any]:
+        return [
+            part
+            for clip in row.clips[:_CLIPS]
+            for part in (dcc.Link(clip, href=mechanism.clip_link(report, target, clip)), " ")
+        ]
+
+    listed = [
+        [arm, row.word, row.predicted, f"{row.share:.0f}%", clips(row)]
+        for arm, rows in confused.items()
+        for row in rows[:_LISTED]
+    ]
+    cards = [
+        parts.chart(mechanism.embedding(report, target, maps, colour), controls=[by_colour]),
+        parts.chart(mechanism.readability(report), view.numbers(tables.readability(report))),
+        parts.chart(mechanism.agreement(report), view.numbers(tables.agreement(report))),
+        parts.chart(
+            mechanism.confusions(report, target, method, confused),
+            parts.folded("The clips", parts.table(["Arm", "Word", "Taken for", "Share", "Clips"], listed)),
+        ),
+    ]
+    if all(card is None for card in cards):
+        return [parts.empty("Nothing to see yet", "This fills in as donors are adapted to the targets.")]
+    return [html.Div([by_target, by_method], className="controls"), *cards]

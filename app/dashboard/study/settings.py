@@ -1,0 +1,74 @@
+"""A study's name, note and spec; comparing it with another; deleting it."""
+
+from typing import Any
+
+import tomli_w
+from dash import Input, Output, State, callback, dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import current_store, navigate
+from signlab.app.dashboard.study.view import View
+from signlab.app.export.methods import methods_paragraph
+from signlab.app.links import link
+from signlab.app.operations import reports, studies
+from signlab.app.validation import parse
+from signlab.models.errors import InputError
+
+
+def render(view: View) -> list[Any]:
+    store, record = view.store, view.record
+    others = [
+        {
+            "label": f"{other.name} ({parts.moment(other.created)})",
+            "value": link("studies", record.id, "compare", other.id),
+        }
+        for other in studies.list_studies(store, 1000)
+        if other.id != record.id and other.kind in reports.KINDS
+    ]
+    question = f"Delete '{record.name}'? Other studies keep the donors and cells that they share with it."
+    compare = dcc.Dropdown(
+        id="compare-with", options=others, placeholder="Choose a study" if others else "There is no other study yet"
+    )
+    return [
+        parts.card(
+            None,
+            parts.field("Name", dcc.Input(id="study-name", value=record.name)),
+            parts.field("Note", dcc.Textarea(id="study-note", value=record.note)),
+            html.Div(
+                [
+                    html.Button("Save", id="study-save", className="button primary"),
+                    parts.action(
+                        "Delete study", "DELETE", link("studies", record.id), confirm=question, then="/studies"
+                    ),
+                ],
+                className="actions",
+            ),
+            html.Div(id="study-saved"),
+            dcc.Store(id="study-id", data=record.id),
+        ),
+        parts.card(None, parts.field("Compare with", compare)),
+        parts.card("Methods", html.P(methods_paragraph(reports.results(store, record.id)))),
+        parts.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
+    ]
+
+
+@callback(
+    Output("study-saved", "children"),
+    Input("study-save", "n_clicks"),
+    State("study-id", "data"),
+    State("study-name", "value"),
+    State("study-note", "value"),
+    prevent_initial_call=True,
+)
+def _save(_: int, study: str, name: str, note: str) -> Any:
+    try:
+        studies.change(current_store(), study, parse(studies.Changes, {"name": name or "", "note": note or ""}))
+    except InputError as error:
+        return parts.notice(str(error), "error")
+    return navigate(link("studies", study))
+
+
+@callback(Input("compare-with", "value"), prevent_initial_call=True)
+def _compare(address: str | None) -> None:
+    if address:
+        navigate(address)

@@ -1,0 +1,1 @@
+"""A study's report, in the forms that a paper needs."""
