@@ -1,18 +1,23 @@
 """Topic studies: queueing one, and its report."""
 
+import csv
+import io
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from signlab.app.errors import ConflictError, ForbiddenError, NotFoundError
-from signlab.app.operations import donors, studies
+from signlab.app.operations import donors, jobs, studies
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, Study
 from signlab.models.errors import InputError
+from signlab.models.tables import spreadsheet_text
+from signlab.models.topics import wording
 from signlab.models.topics.detector import Attention
 from signlab.models.topics.report import Data, Run, TopicReport, findings
 from signlab.models.topics.spec import TopicSpec
@@ -20,6 +25,7 @@ from signlab.models.topics.spec import TopicSpec
 KIND = "topics"
 MAX_TABLE_MB = 256
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_CSV_FIGURES = ("accuracy", "sd", "low", "high", "macro_f1", "validation_accuracy", "parameters", "flops")
 _RUN = TypeAdapter(Run)
 
 
@@ -33,6 +39,18 @@ class ScoredVideo(BaseModel):
     topic: str  # the true one
     topics: list[TopicScore]  # likeliest first
     attention: Attention | None
+
+
+class TrialCurve(BaseModel):
+    point: str
+    epochs: list[int]
+    validation_accuracy: list[float | None]
+
+
+class Search(BaseModel):
+    architecture: str
+    features: str
+    trials: list[TrialCurve]
 
 
 def submit(store: Store, spec: TopicSpec, table: bytes | None = None) -> studies.StudyDetail:
@@ -97,10 +115,7 @@ def report(store: Store, study: str) -> TopicReport:
 
 def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
     """What is known of the study's videos, and its finished runs in the spec's order."""
-    row = studies.find(db, study)
-    if row.kind != KIND:
-        raise ConflictError(f"This is a {row.kind} study, not a topic study.")
-    if (plan := db.get_one(Job, row.plan["job"]).result) is None:
+    if not (plan := _plan(db, study)):
         return None, []
     ids = [entry["id"] for entry in plan["runs"]]
     results = {key: result for key, result in db.execute(select(Job.id, Job.result).where(Job.id.in_(ids))) if result}
@@ -108,6 +123,35 @@ def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
         _RUN.validate_python(entry | results[entry["id"]]["run"]) for entry in plan["runs"] if entry["id"] in results
     ]
     return Data(**plan["data"]), runs
+
+
+def searches(store: Store, study: str) -> list[Search]:
+    """The curves of each network's trials that have begun."""
+    with store.read() as db:
+        pairs = {(run["architecture"], run["features"]): run["id"] for run in _plan(db, study).get("runs", [])}
+        trials = {pair: db.get_one(Job, job).params.get("trials", []) for pair, job in pairs.items()}
+    curves = jobs.curves(store, [trial["job"] for own in trials.values() for trial in own])
+    found = []
+    for (architecture, features), own in trials.items():
+        drawn = [
+            TrialCurve(point=wording.point(trial["point"]), epochs=curve.steps, validation_accuracy=curve.values)
+            for trial in own
+            for curve in curves[trial["job"]]
+            if curve.name == "validation_accuracy"
+        ]
+        if drawn:
+            found.append(Search(architecture=architecture, features=features, trials=drawn))
+    return found
+
+
+def results_csv(store: Store, study: str) -> str:
+    found, text = report(store, study), io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["architecture", "features", "constructed", *_CSV_FIGURES])
+    for result in found.results:
+        figures = [getattr(result, name) for name in _CSV_FIGURES]
+        table.writerow([result.architecture, spreadsheet_text(result.features), found.constructed, *figures])
+    return text.getvalue()
 
 
 def find_detector(db: Session, detector: str) -> Job:
@@ -126,6 +170,14 @@ def scored_videos(store: Store, detector: str) -> list[ScoredVideo]:
         ScoredVideo(id=v["id"], topic=topics[v["label"]], topics=v["topics"], attention=v["attention"])
         for v in json.loads(store.files.local(result["videos"]).read_bytes())
     ]
+
+
+def _plan(db: Session, study: str) -> dict[str, Any]:
+    """Empty until the table has been read."""
+    row = studies.find(db, study)
+    if row.kind != KIND:
+        raise ConflictError(f"This is a {row.kind} study, not a topic study.")
+    return db.get_one(Job, row.plan["job"]).result or {}
 
 
 def _stored(store: Store, table: bytes) -> str:

@@ -1,5 +1,7 @@
 """A topic report's figures as text, so that the terminal and the page say the same."""
 
+from collections.abc import Mapping
+
 from signlab.models.topics.report import Gain, Result, TopicReport
 
 Table = tuple[list[str], list[list[str]]]  # header and rows
@@ -40,6 +42,10 @@ def count(number: float) -> str:
 
 def spread(accuracy: float, sd: float | None) -> str:
     return f"{accuracy:.1f}" + (f" ± {sd:.1f}" if sd else "")
+
+
+def point(settings: Mapping[str, object], separator: str = ", ") -> str:
+    return separator.join(f"{key} = {str(value).lower()}" for key, value in settings.items()) or "as given"
 
 
 def gain(found: Gain | None) -> str:

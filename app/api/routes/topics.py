@@ -3,9 +3,9 @@
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, Form, UploadFile
+from fastapi import APIRouter, Form, Response, UploadFile
 
-from signlab.app.api.common import StoreOf
+from signlab.app.api.common import StoreOf, attachment
 from signlab.app.errors import TooLargeError
 from signlab.app.operations import jobs, studies, topics, topics_answers
 from signlab.app.operations.topics_answers import Choice, Question
@@ -39,6 +39,11 @@ def submit_with_table(store: StoreOf, table: UploadFile, spec: Annotated[str, Fo
 def topic_report(store: StoreOf, id: str) -> TopicReport:
     """Also while the study runs."""
     return topics.report(store, id)
+
+
+@router.get("/{id}/results.csv")
+def results_table(store: StoreOf, id: str) -> Response:
+    return Response(topics.results_csv(store, id), media_type="text/csv", headers=attachment(f"topics-{id}.csv"))
 
 
 @router.get("/detectors/{id}/videos")

@@ -1,0 +1,29 @@
+"""One video's likeliest topics, and where the detector looked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+
+from signlab.app.charts import screen
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.topics import charts
+from signlab.app.operations.topics import TopicScore
+from signlab.models.topics.detector import Attention
+
+_SHOWN = 3
+
+
+def scores(topics: Sequence[TopicScore]) -> Any:
+    return parts.table(["Likeliest topics", "Score"], [[t.topic, parts.progress(t.score)] for t in topics[:_SHOWN]])
+
+
+def attention(found: Attention | None) -> list[Any]:
+    if found is None:
+        return []
+    most = max(found.weights) or 1
+    words = [
+        html.Span(text, style={"background": f"rgb(230 159 0 / {0.8 * weight / most:.2f})"})
+        for text, weight in zip(found.text, found.weights, strict=False)
+    ]
+    return [parts.graph(screen.figure(charts.over_time(found.weights))), html.P(words, className="attended")]

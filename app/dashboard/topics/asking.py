@@ -1,0 +1,92 @@
+"""Asking a detector about a new video or transcript."""
+
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html
+from pydantic import TypeAdapter
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import current_store, navigate
+from signlab.app.dashboard.topics import answer
+from signlab.app.dashboard.topics.view import View
+from signlab.app.links import link
+from signlab.app.operations import jobs, topics_answers
+from signlab.app.operations.topics import TopicScore
+from signlab.app.store import Store
+from signlab.app.store.tables import ACTIVE
+from signlab.models.errors import InputError
+from signlab.models.topics.detector import Attention
+from signlab.models.topics.spec import FEATURES
+
+_FILES = {
+    "text": "a transcript (.txt)",
+    "precomputed": "its features (.npy or HDF5)",
+    **dict.fromkeys(("cartesian", "angular", "donor"), "a video, a zip of OpenPose JSON or a corpus .npz"),
+}
+
+
+def render(view: View) -> list[Any]:
+    result, control = view.pick([r for r in view.report.results if r.architecture != "majority"] or view.report.results)
+    detector = max(result.detectors, key=lambda run: run.validation_accuracy).id
+    kind, address = FEATURES.get(result.features, FEATURES["precomputed"])[0], view.link(job=None)
+    target: Any = {"data-topics-upload": link("topics", detector, "predict", "upload"), "data-then": address}
+    typing = [
+        parts.field("Transcript", dcc.Textarea(id="topics-transcript")),
+        html.Button("Find its topic", id="topics-ask", className="button primary"),
+        dcc.Store(id="topics-asked", data={"detector": detector, "address": address}),
+        html.Div(id="topics-ask-problem"),
+    ]
+    return [
+        _live_answer(view.store, view.query["job"]) if view.query.get("job") else None,
+        parts.card(
+            "Try a new one",
+            html.Div(control, className="controls"),
+            *(typing if kind == "text" else []),
+            html.Button(f"Drop {_FILES[kind]} here, or click to choose", className="drop topics-drop", **target),
+            caption="The run that did best on validation answers. An uploaded video is removed once it has been read.",
+        ),
+    ]
+
+
+def _answer(store: Store, job: str) -> Any:
+    record = jobs.get_job(store, job)
+    if record.kind != "topics.answer":
+        raise InputError("This job is not a question to a topic detector.")
+    if record.state in ACTIVE:
+        return parts.card(
+            record.title, parts.notice("Working…" if record.state == "running" else "Waiting for a worker…")
+        )
+    if record.result is None:
+        return parts.card(record.title, parts.notice(record.error or "It was cancelled.", "error"))
+    topics = [TopicScore(**topic) for topic in record.result["topics"]]
+    attention: Attention | None = TypeAdapter(Attention | None).validate_python(record.result["attention"])
+    return html.Section(
+        [
+            html.P(topics[0].topic),
+            html.P(record.title, className="muted"),
+            answer.scores(topics),
+            *answer.attention(attention),
+        ],
+        className="card answer",
+    )
+
+
+_live_answer = parts.live("topics-answer", _answer, lambda store, job: jobs.get_job(store, job).state, seconds=1)
+
+
+@callback(
+    Output("topics-ask-problem", "children"),
+    Input("topics-ask", "n_clicks"),
+    State("topics-transcript", "value"),
+    State("topics-asked", "data"),
+    prevent_initial_call=True,
+)
+def _ask(_: int, transcript: str | None, asked: dict[str, str]) -> Any:
+    try:
+        job = topics_answers.ask(
+            current_store(), asked["detector"], topics_answers.Question(transcript=transcript or "")
+        )
+    except InputError as error:
+        return parts.notice(str(error), "error")
+    navigate(f"{asked['address']}&job={job.id}")
+    return None

@@ -1,0 +1,42 @@
+"""Attention over time, for each test video."""
+
+from typing import Any
+
+from dash import Input, State, callback, dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import navigate, whole_number
+from signlab.app.dashboard.topics import answer
+from signlab.app.dashboard.topics.view import View
+from signlab.app.operations import topics
+from signlab.models.topics.settings import NETWORKS
+
+
+def render(view: View) -> list[Any]:
+    if not (results := [result for result in view.report.results if result.architecture in NETWORKS]):
+        return [parts.empty("No attention to show", "Only a finished LSTM, Transformer or PerceiverIO has any.")]
+    result, control = view.pick(results)
+    videos = topics.scored_videos(view.store, result.detectors[0].id)
+    number = (whole_number(view.query, "video") or 0) % len(videos)
+    options: Any = [
+        {"label": f"{'✓' if v.topics[0].topic == v.topic else '✗'} {v.id} · {v.topic}", "value": i}
+        for i, v in enumerate(videos)
+    ]
+    return [
+        parts.card(
+            "Attention over time",
+            html.Div(control, className="controls"),
+            parts.field(
+                "Test video, and its true topic", dcc.Dropdown(options, number, id="topics-video", clearable=False)
+            ),
+            dcc.Store(id="topics-video-link", data=view.link(video=None)),
+            answer.scores(videos[number].topics),
+            *answer.attention(videos[number].attention),
+            caption="The first run's weights as it sums up the video. They show where it looked, not why it decided.",
+        )
+    ]
+
+
+@callback(Input("topics-video", "value"), State("topics-video-link", "data"), prevent_initial_call=True)
+def _choose_video(number: int, address: str) -> None:
+    navigate(f"{address}&video={number}")

@@ -1,0 +1,94 @@
+"""Starting a topic study."""
+
+import base64
+from pathlib import PurePath
+from typing import Any, get_args
+
+from dash import Input, Output, State, callback, dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import current_store, navigate
+from signlab.app.links import link
+from signlab.app.operations import donors, topics
+from signlab.app.store import Store
+from signlab.app.validation import parse
+from signlab.models.errors import InputError
+from signlab.models.topics import wording
+from signlab.models.topics.spec import Architecture, TopicSpec
+
+_MAX_DROPPED_MB = 11  # as base64, it must fit a callback's JSON
+_KEYS = ("name", "data", "features", "architectures", "preset", "runs", "donor")
+_PRESETS = {
+    "cpu": "cpu: minutes",
+    "paper": "paper: its sizes, for a GPU",
+    "authors": "authors: their settings",
+    "smoke": "smoke: seconds",
+}
+
+
+def _dropdown(key: str, options: dict[str, str], **more: Any) -> dcc.Dropdown:
+    listed: Any = [{"label": label, "value": value} for value, label in options.items()]
+    return dcc.Dropdown(listed, TopicSpec.model_fields[key].default, id=f"topics-new-{key}", **more)
+
+
+def render(store: Store) -> Any:
+    features = {name: wording.name(name) for name in ("text", "cartesian", "angular", "i3d", "donor")}
+    architectures = {name: wording.name(name) for name in get_args(Architecture)}
+    fields = [
+        parts.field("Name", dcc.Input(id="topics-new-name", placeholder="the table's")),
+        parts.field(
+            "Or a table on the server", dcc.Input(id="topics-new-data"), "Below SIGNLAB_IMPORT_ROOTS, beside its files."
+        ),
+        parts.field(
+            "Features", _dropdown("features", features, multi=True), "I3D stands for any precomputed features."
+        ),
+        parts.field(
+            "Architectures",
+            _dropdown("architectures", architectures, multi=True),
+            "On transcripts, 'best' downloads 0.9 GB from huggingface.co.",
+        ),
+        parts.field("Preset", _dropdown("preset", _PRESETS, clearable=False)),
+        parts.field("Runs", dcc.Input(id="topics-new-runs", type="number", value=3, min=1, max=20, step=1)),
+        parts.field(
+            "Donor", _dropdown("donor", {d.id: d.title for d in donors.list_donors(store)}), "For donor features."
+        ),
+    ]
+    drop = html.Div(
+        f"Drop a CSV or TSV of up to {_MAX_DROPPED_MB} MB here, or click to choose one",
+        id="topics-new-chosen",
+        className="drop",
+    )
+    return parts.card(
+        "New topic study",
+        dcc.Upload(drop, id="topics-new-table", max_size=_MAX_DROPPED_MB * 2**20),
+        html.Div(fields, className="fields"),
+        html.Div(id="topics-new-problem"),
+        html.Button("Start", id="topics-new-start", className="button primary"),
+        caption="The table has a row for each video: video_id, split, topic, and a transcript or a path to its file.",
+    )
+
+
+@callback(Output("topics-new-chosen", "children"), Input("topics-new-table", "filename"), prevent_initial_call=True)
+def _show_choice(filename: str) -> Any:
+    return html.B(filename)
+
+
+@callback(
+    Output("topics-new-problem", "children"),
+    Input("topics-new-start", "n_clicks"),
+    State("topics-new-table", "contents"),
+    State("topics-new-table", "filename"),
+    *(State(f"topics-new-{key}", "value") for key in _KEYS),
+    prevent_initial_call=True,
+)
+def _start(_: int, contents: str | None, filename: str | None, *values: Any) -> Any:
+    given = {key: value for key, value in zip(_KEYS, values, strict=True) if value not in (None, "")}
+    table = None if "data" in given or not contents else base64.b64decode(contents.partition(",")[2])
+    try:
+        if not (data := given.get("data") or (contents and filename)):
+            raise InputError(f"Drop a table of up to {_MAX_DROPPED_MB} MB, or name one on the server.")
+        spec = parse(TopicSpec, {"name": PurePath(data).stem[:200] or "Topics", "data": data} | given)
+        navigate(link("topics", topics.submit(current_store(), spec, table).id))
+    except InputError as error:
+        return parts.notice(str(error), "error")
+    return None

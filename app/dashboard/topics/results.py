@@ -1,0 +1,64 @@
+"""The paper's two tables with ours beside them, and the charts of accuracy."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.topics import charts
+from signlab.app.dashboard.topics.view import View
+from signlab.models.topics import wording
+from signlab.models.topics.published import Published
+from signlab.models.topics.report import Result, TopicReport
+
+
+def render(view: View) -> list[Any]:
+    report = view.report
+    beside = " The paper's figures are in grey." if report.published else ""
+    cost_note = (
+        f" Ours are of the preset '{report.preset}'. The paper does not say at what length it counted, and its "
+        "PerceiverIO's parameters for I3D and transcripts appear swapped."
+    )
+    return [
+        parts.chart(charts.intervals(report, view.test_videos), parts.folded("The numbers", _numbers(report))),
+        parts.card(
+            "Test accuracy (%)",
+            _grid(report, lambda row: wording.spread(row.accuracy, row.sd)),
+            caption=f"Mean ± standard deviation over runs, on {view.test_videos}.{beside}",
+        ),
+        parts.card(
+            "Parameters · FLOPs · parameters per 10,000 FLOPs",
+            _grid(report, _cost),
+            caption=f"Measured from each model, for one prediction.{beside}{cost_note * bool(report.published)}",
+        ),
+        parts.chart(charts.against_flops(report)),
+    ]
+
+
+def _numbers(report: TopicReport) -> Any:
+    return parts.table(*wording.results_table(report), labels=2)
+
+
+def _cost(row: Result | Published) -> str:
+    ratio = (
+        f" · {wording.count(per) if (per := 1e4 * row.parameters / row.flops) >= 100 else f'{per:.2f}'}"
+        if row.flops
+        else ""
+    )
+    return f"{wording.count(row.parameters)} · {wording.count(row.flops)}{ratio}"
+
+
+def _grid(report: TopicReport, text: Callable[[Result | Published], str]) -> Any:
+    """Features down, architectures across. The paper's rows that this study lacks come last."""
+    ours = {(result.features, result.architecture): result for result in report.results}
+    ours_of_row = {result.published.features: result.features for result in report.results if result.published}
+    theirs = {(ours_of_row.get(p.features, p.features), p.architecture): p for p in report.published}
+    features, architectures = (list(dict.fromkeys(key[i] for key in [*ours, *theirs])) for i in (0, 1))
+
+    def cell(key: tuple[str, str]) -> list[Any]:
+        own = [html.B(text(ours[key]))] if key in ours else []
+        return own + ([html.Small(f"paper {text(theirs[key])}")] if key in theirs else [])
+
+    rows = [[wording.name(name), *(cell((name, a)) for a in architectures)] for name in features]
+    return parts.table(["Features", *map(wording.name, architectures)], rows, labels=1)
