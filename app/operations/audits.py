@@ -1,6 +1,9 @@
 """A corpus's audit, the clips behind its figures, and one clip to play."""
 
+import math
+from collections import Counter
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,7 +12,9 @@ from signlab.app.errors import NotFoundError
 from signlab.app.store import Store, corpora
 from signlab.models.audit import Audit, audit
 from signlab.models.audit.corpus import grouping, select_clips
+from signlab.models.audit.hands import laterality
 from signlab.models.audit.playback import Playback, playback
+from signlab.models.dominance import leads
 from signlab.models.planning.selection import Source
 
 
@@ -21,6 +26,8 @@ class ClipRecord(BaseModel):
     left_tracked: float
     right_tracked: float
     dominance: str
+    laterality: float | None  # (L − R) / (L + R), by the paper's rule
+    tracked_laterality: float | None
 
 
 class ClipPage(BaseModel):
@@ -37,23 +44,26 @@ def list_clips(
 ) -> ClipPage:
     """`conditions` are those of `select_clips`."""
     source = _open(store, _version(store, name, version))
-    corpus, measures = source.corpus, source.measures
-    chosen = select_clips(corpus, measures, **conditions)
-    by, group = grouping(corpus)
-    dominance = measures.dominance
-    clips = [
-        ClipRecord(
-            clip_id=corpus.clip_id[clip],
-            label=corpus.label[clip],
-            signer="" if by == "clip" else group[clip],
-            frames=corpus.offsets[clip + 1] - corpus.offsets[clip],
-            left_tracked=measures.tracked[clip, 0],
-            right_tracked=measures.tracked[clip, 1],
-            dominance=dominance[clip],
-        )
-        for clip in chosen[offset : offset + limit]
-    ]
-    return ClipPage(total=len(chosen), clips=clips)
+    chosen = select_clips(source.corpus, source.measures, **conditions)
+    return ClipPage(total=len(chosen), clips=_records(source, chosen[offset : offset + limit]))
+
+
+def sample_clips(
+    store: Store, version: str, by: Literal["word", "signer"], names: list[str], most: int
+) -> list[ClipRecord]:
+    """Up to `most` clips of each of these words or signers, evenly spread."""
+    source = _open(store, version)
+    column = source.corpus.label if by == "word" else grouping(source.corpus)[1]
+    groups = (np.flatnonzero(column == name) for name in names)
+    return [record for clips in groups for record in _records(source, clips[:: max(-(-len(clips) // most), 1)])]
+
+
+def count_pairs(store: Store, version: str, words: list[str], signers: list[str]) -> list[list[int]]:
+    """The clips of each of these words by each of these signers."""
+    corpus = _open(store, version).corpus
+    kept = np.isin(corpus.label, words)
+    counts = Counter(zip(corpus.label[kept].tolist(), grouping(corpus)[1][kept].tolist(), strict=True))
+    return [[counts[word, signer] for signer in signers] for word in words]
 
 
 def play(store: Store, name: str, clip_id: str, version: str | None = None) -> Playback:
@@ -61,6 +71,30 @@ def play(store: Store, name: str, clip_id: str, version: str | None = None) -> P
     if not len(found := np.flatnonzero(corpus.clip_id == clip_id)):
         raise NotFoundError(f"The corpus '{name}' has no clip '{clip_id}'.")
     return playback(corpus, int(found[0]))
+
+
+def _records(source: Source, clips: np.ndarray) -> list[ClipRecord]:
+    corpus, measures = source.corpus, source.measures
+    by, group = grouping(corpus)
+    dominance = leads(measures.motion[clips])
+    paper, tracked = (
+        [None if math.isnan(value) else value for value in laterality(motion[clips]).tolist()]
+        for motion in (measures.motion, measures.tracked_motion)
+    )
+    return [
+        ClipRecord(
+            clip_id=corpus.clip_id[clip],
+            label=corpus.label[clip],
+            signer="" if by == "clip" else group[clip],
+            frames=corpus.offsets[clip + 1] - corpus.offsets[clip],
+            left_tracked=measures.tracked[clip, 0],
+            right_tracked=measures.tracked[clip, 1],
+            dominance=dominance[row],
+            laterality=paper[row],
+            tracked_laterality=tracked[row],
+        )
+        for row, clip in enumerate(clips)
+    ]
 
 
 def _version(store: Store, name: str, version: str | None) -> str:

@@ -24,6 +24,12 @@ def list_corpora(store: Store) -> list[dict[str, Any]]:
         return [_record(named.name, named.version, summary, named.details) for named, summary in rows]
 
 
+def versions(store: Store) -> dict[str, str]:
+    """The version that each name now stands for."""
+    with store.read() as db:
+        return dict(db.execute(select(CorpusName.name, CorpusName.version)).all())
+
+
 def get_corpus(store: Store, name: str, version: str | None = None) -> dict[str, Any]:
     """Only the version that the name now stands for has the details of its import."""
     with store.read() as db:

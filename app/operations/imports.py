@@ -16,6 +16,7 @@ from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.imports import ImportOptions, Mode
 
 KIND = "corpus.import_clips"
+_CORPUS = Job.params["name"].as_string()
 _NAME = re.compile(r"\w[^\x00-\x1f\x7f/\\?#%]{0,79}")
 
 
@@ -57,17 +58,29 @@ def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
     return jobs.start(store, NewJob(KIND, f"Import {request.name}", params))
 
 
-def unfinished(store: Store) -> list[jobs.JobRecord]:
-    """Imports that are under way, and those of the latest five that failed or were cancelled."""
-    records = jobs.list_jobs(store, kind=KIND)
-    latest = {record.id for record in sorted(records, key=lambda record: -record.created)[:5]}
-    superseded = {(done.title, done.created) for done in records if done.state == "done"}
-    return [
-        record
-        for record in records
-        if record.state in ACTIVE
-        or (record.id in latest and not any(t == record.title and at >= record.created for t, at in superseded))
-    ]
+def previewed(store: Store, job: str) -> dict[str, Any]:
+    """The request that a preview's job answers, to ask again with other options or to import."""
+    with store.read() as db:
+        params = db.scalar(select(Job.params).where(Job.id == job, Job.kind == "corpus.preview"))
+    if params is None:
+        raise NotFoundError(f"There is no preview '{job}'.")
+    return dict(params["origin"] | params["options"])
+
+
+def under_way(store: Store) -> dict[str, jobs.JobDetail]:
+    """The oldest active import of each name."""
+    active = select(_CORPUS, Job.id).where(Job.kind == KIND, Job.state.in_(ACTIVE)).order_by(Job.position.desc())
+    with store.read() as db:
+        oldest: dict[str, str] = dict(db.execute(active).all())
+    return {name: jobs.get_job(store, job) for name, job in sorted(oldest.items())}
+
+
+def latest_change(store: Store, name: str) -> jobs.JobDetail | None:
+    """The last job that was asked to import or mirror this corpus."""
+    changes = select(Job.id).where(Job.kind.in_((KIND, "corpus.mirror")), name == _CORPUS)
+    with store.read() as db:
+        job = db.scalar(changes.order_by(Job.position.desc()).limit(1))
+    return jobs.get_job(store, job) if job else None
 
 
 def _params(store: Store, request: PreviewRequest) -> dict[str, Any]:

@@ -1,0 +1,107 @@
+"""The clips behind any figure, with the skeleton player. The player itself is assets/player.js."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.charts.colours import SIDES
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.corpus.view import View, bar, plural
+from signlab.app.links import link
+from signlab.app.operations import audits
+from signlab.models.keys import key_of
+
+CONDITIONS = ("word", "signer", "split", "only")
+_ONLY = {
+    "hand_missing": "a hand is missing",
+    "left_missing": "the left hand is missing",
+    "right_missing": "the right hand is missing",
+    "missed_at_first": "a hand was missing before recovery",
+    "handless": "no hand at all",
+    "duplicate": "duplicates",
+} | {
+    f"{side}_dominant{rule}": f"{text} leads{note}"
+    for side, text in (("left", "the left hand"), ("right", "the right hand"), ("neither", "neither hand"))
+    for rule, note in (("", ""), ("_tracked", ", gaps skipped"))
+}
+
+
+def render(view: View) -> list[Any]:
+    name, conditions = view.record["name"], {key: view.query[key] for key in CONDITIONS if key in view.query}
+    page = audits.list_clips(view.store, name, view.version, parts.PAGE_SIZE, parts.offset(view.query), **conditions)
+    playing = view.query.get("clip") or next((clip.clip_id for clip in page.clips), None)
+
+    def address(clip_id: str) -> str:
+        return view.changed(clip=clip_id, page=view.query.get("page"))
+
+    rows = [
+        [
+            dcc.Link(html.B(c.clip_id) if c.clip_id == playing else c.clip_id, href=address(c.clip_id)),
+            dcc.Link(c.label, href=view.link(word=c.label)),
+            c.signer and dcc.Link(c.signer, href=view.link(signer=c.signer)),
+            c.frames,
+            bar(c.left_tracked, address(c.clip_id), SIDES["left"]),
+            bar(c.right_tracked, address(c.clip_id), SIDES["right"]),
+            c.dominance,
+        ]
+        for c in page.clips
+    ]
+    chips = [
+        dcc.Link(
+            f"{_ONLY.get(value, value) if key == 'only' else f'{key}: {value}'} ×",
+            href=view.changed(view="clips", **{key: None}),
+            className="button chip",
+            title="Remove this condition",
+        )
+        for key, value in conditions.items()
+    ]
+    ids = [clip.clip_id for clip in page.clips]
+    steps = [
+        parts.link_button(text, address(ids[ids.index(playing) + step]))
+        for text, step in (("Previous clip", -1), ("Next clip", 1))
+        if playing in ids and 0 <= ids.index(playing) + step < len(ids)
+    ]
+    header = [
+        "Clip",
+        "Word",
+        view.audit.group.title() * bool(view.audit.signers),
+        "Frames",
+        "Left tracked",
+        "Right tracked",
+        "Leads",
+    ]
+    return [
+        playing and _player(view, playing, steps),
+        parts.card(
+            plural(page.total, "clip"),
+            html.Div(chips, className="actions") if chips else None,
+            parts.table(header, rows) if rows else None,
+            view.pager(page.total),
+        ),
+    ]
+
+
+def _player(view: View, clip_id: str, steps: list[Any]) -> Any:
+    clip = audits.play(view.store, view.record["name"], clip_id, view.version)
+    about = [clip.clip_id, clip.signer, plural(len(clip.time), "frame")]
+    about.append(f"{clip.time[-1]:.1f} s" if clip.timed else "frame rate unknown")
+    verdict = f"{clip.dominance.title()} hand leads" + ", so the canonical form is mirrored" * (
+        clip.dominance == "left"
+    )
+    if clip.tracked_dominance != clip.dominance:
+        verdict += f". With gaps skipped, it is {clip.tracked_dominance}: the rule is counting the tracker's gaps"
+    source = link("corpora", view.record["name"], "playback", clip=clip_id, version=view.version)
+    colours: Any = {"data-playback": source, "data-left": SIDES["left"], "data-right": SIDES["right"]}
+    return parts.card(
+        None,
+        html.Div(
+            [
+                html.Div([html.H2(clip.label), html.P(" · ".join(filter(None, about)), className="muted")]),
+                html.Div(steps, className="actions"),
+            ],
+            className="heading",
+        ),
+        *(parts.notice(w["reason"], "warning") for w in view.record["warnings"] if w["clip"] == clip_id),
+        html.Div(id=f"player-{key_of(source)}", className="player", **colours),  # a new id gives a new, empty element
+        html.P(f"{verdict}.", className="muted"),
+    )

@@ -1,0 +1,189 @@
+"""The drop zone, the preview and the form that starts an import. assets/upload.js sends the files to the API."""
+
+import re
+from typing import Any
+
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.corpus.view import counts
+from signlab.app.dashboard.routing import Query, current_store, navigate
+from signlab.app.links import link
+from signlab.app.operations import corpora, imports, jobs
+from signlab.app.store import Store
+from signlab.app.store.tables import ACTIVE
+from signlab.app.validation import parse
+from signlab.models.errors import InputError
+from signlab.models.imports import ImportOptions, Preview
+
+_TYPED = ("pattern", "label", "signer", "label_column", "signer_column", "table", "layout", "aspect", "fps", "language")
+_CHOSEN = {
+    "hands": ["auto", "left-first", "right-first"],
+    "prefer": ["videos", "landmarks"],
+    "tracker": ["direct", "stock"],
+}
+_MODES = {"update": "Stop if clips would be lost", "add": "Add these clips to it", "replace": "Replace its clips"}
+
+
+def drop_zone(store: Store, add_to: str | None = None) -> html.Section:
+    limit = store.settings.max_upload_mb
+    settings: Any = {"data-limit": limit, "data-add-to": add_to or ""}
+    buttons = [
+        html.Button(text, className="button", value=kind)
+        for text, kind in (("Choose files", "files"), ("Choose a folder", "folder"))
+    ]
+    zone = html.Div(
+        [
+            html.P(html.B("Drop videos, landmarks, a folder or a zip here")),
+            html.P(
+                f"A folder for each word, a manifest CSV with its clips, or a corpus as downloaded. Up to {limit:,} MB."
+            ),
+            html.Div(buttons, className="actions"),
+            html.P(id="upload-status", role="status"),
+        ],
+        className="drop corpus-drop",
+        **settings,
+    )
+    by_path = None
+    if roots := store.settings.import_roots:
+        field = parts.field("Path", dcc.Input(id="server-path", type="text"), f"Under {', '.join(map(str, roots))}")
+        go = html.Button("Preview", id="server-preview", className="button", value=add_to or "")
+        by_path = parts.folded("Or a path on the server", field, go, html.Div(id="server-problem"))
+    return parts.card(f"Add clips to {add_to}" if add_to else "Import a corpus", zone, by_path)
+
+
+@callback(
+    Output("server-problem", "children"),
+    Input("server-preview", "n_clicks"),
+    State("server-path", "value"),
+    State("server-preview", "value"),
+    prevent_initial_call=True,
+)
+def _preview_path(_: int, path: str | None, add_to: str) -> Any:
+    try:
+        job = imports.start_preview(current_store(), parse(imports.PreviewRequest, {"path": path}))
+    except InputError as error:
+        return parts.notice(str(error), "error")
+    name = add_to or re.sub(r"\.\w+$", "", (path or "").rstrip("/").rpartition("/")[2])
+    navigate(link("corpora", preview=job.id, name=name, mode="add" if add_to else None))
+    return no_update
+
+
+def _preview(store: Store, query: Query) -> Any:
+    job, asked = jobs.get_job(store, query["preview"]), imports.previewed(store, query["preview"])
+    if job.state in ACTIVE:
+        waiting = "Looking at the files…" if job.state == "running" else "Waiting for a free worker…"
+        return parts.card("Preview", html.P(waiting), html.Div(html.Progress(), className="progress"))
+    if job.result is None:
+        problem = parts.notice(job.error or "The preview was cancelled.", "error")
+        return parts.card("These files cannot be imported as they are", problem, _form(store, query, asked, None))
+    preview = Preview(**job.result["preview"])
+    splits = ", ".join(f"{name} {count:,}" for name, count in preview.splits.items())
+    left_out = {"listed but absent": preview.absent, "named by no list": preview.unlisted, "unusable": preview.unusable}
+    leaving = ", ".join(f"{count:,} {words}" for words, count in left_out.items() if count)
+    skipped = parts.table(["File", "Why"], [[remark.file, remark.reason] for remark in preview.skipped])
+    examples = [[example.file, example.label, example.signer] for example in preview.examples]
+    return html.Section(
+        [
+            html.P(f"Recognised {preview.title}: {counts(preview.model_dump())}."),
+            splits and html.P(f"Splits: {splits}.", className="muted"),
+            *(_question(number, preview) for number in range(len(preview.questions))),
+            parts.notice(preview.problem, "error") if preview.problem and not preview.questions else None,
+            *map(parts.notice, preview.notes),
+            leaving and parts.folded(f"Left out: {leaving}", skipped),
+            parts.table(["For example", "Word", "Signer"], examples) if examples else None,
+            _form(store, query, asked, preview),
+        ],
+        className="card answer",
+    )
+
+
+def _question(number: int, preview: Preview) -> html.Div:
+    question = preview.questions[number]
+    answers = [
+        html.Button(answer, id={"answer": f"{number}-{index}"}, name=question.option, value=answer, className="button")
+        for index, answer in enumerate(question.answers[:8])
+    ]
+    text = f"{question.text} Choose a {question.option.replace('hands', 'hand order')}, or give your own under Options."
+    return parts.notice([text, html.Div(answers, className="actions")], "warning")
+
+
+def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | None) -> html.Div:
+    def field(name: str, control: Any) -> html.Div:
+        label = html.Label([name.replace("_", " ").capitalize(), control])
+        return html.Div([label, html.Small(ImportOptions.model_fields[name].description)], className="field")
+
+    options = [field(n, dcc.Input(id={"option": n}, type="text", value=asked[n] or "")) for n in _TYPED] + [
+        field(name, dcc.Dropdown(values, asked[name], id={"option": name}, clearable=False, searchable=False))
+        for name, values in _CHOSEN.items()
+    ]
+    mode = dcc.Dropdown(_MODES, query.get("mode", "update"), id="import-mode", clearable=False, searchable=False)
+    ready = preview is not None and preview.problem is None
+    return html.Div(
+        [
+            dcc.Store(id="import-preview", data=query["preview"]),
+            html.Div(
+                [
+                    parts.field("Name", dcc.Input(id="import-name", type="text", value=query.get("name", ""))),
+                    html.Div(parts.field("If the name is taken", mode), hidden=not corpora.list_corpora(store)),
+                ],
+                className="fields",
+            ),
+            parts.folded("Options", html.Div(options, className="fields")),
+            html.Div(id="import-problem"),
+            html.Div(
+                [
+                    html.Button("Import", id="import-start", className="button primary", disabled=not ready),
+                    html.Button("Preview again", id="import-again", className="button"),
+                    parts.link_button("Cancel", "/corpora"),
+                ],
+                className="actions import-actions",
+            ),
+        ]
+    )
+
+
+@callback(
+    Output("import-problem", "children"),
+    Input("import-start", "n_clicks"),
+    Input("import-again", "n_clicks"),
+    Input({"answer": ALL}, "n_clicks"),
+    State({"answer": ALL}, "name"),
+    State({"answer": ALL}, "value"),
+    State({"option": ALL}, "value"),
+    State("import-preview", "data"),
+    State("import-name", "value"),
+    State("import-mode", "value"),
+    prevent_initial_call=True,
+)
+def _submit(
+    start: int | None,
+    again: int | None,
+    clicks: list[int | None],
+    questions: list[str],
+    answers: list[str],
+    values: list[Any],
+    preview: str,
+    name: str,
+    mode: str,
+) -> Any:
+    if not (start or again or any(clicks)):
+        return no_update
+    store = current_store()
+    try:
+        asked = imports.previewed(store, preview)
+        asked |= {option: value or None for option, value in zip((*_TYPED, *_CHOSEN), values, strict=True)}
+        if ctx.triggered_id == "import-start":
+            request = parse(imports.ImportRequest, asked | {"name": name, "mode": mode})
+            imports.start_import(store, request)
+            navigate(link("corpora", request.name))
+        else:
+            asked |= {option: answer for option, answer, click in zip(questions, answers, clicks, strict=True) if click}
+            job = imports.start_preview(store, parse(imports.PreviewRequest, asked))
+            navigate(link("corpora", preview=job.id, name=name, mode=mode))
+    except InputError as error:
+        return parts.notice(str(error), "error")
+    return None
+
+
+live_preview = parts.live("preview", _preview, lambda store, query: jobs.get_job(store, query["preview"]).state, 0.7)

@@ -1,0 +1,33 @@
+"""What the last import read, skipped and flagged."""
+
+from collections import Counter
+from typing import Any
+
+from dash import dcc
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.corpus.view import View
+
+
+def render(view: View) -> list[Any]:
+    record = view.record
+    commonness = Counter(remark["reason"] for remark in record["skipped"])
+    rows = [
+        [dcc.Link(w["file"], href=view.link(clip=w["clip"])), "kept", w["reason"]] for w in record["warnings"][:500]
+    ]
+    skipped = sorted(record["skipped"], key=lambda remark: commonness[remark["reason"]])
+    rows += [[remark["file"], "skipped", remark["reason"]] for remark in skipped]
+    facts = [
+        ["Read from", record.get("source", "not recorded for this version")],
+        ["Version", record["version"]],
+        ["Frames", f"{record['frames']:,}"],
+        ["Depth", "yes" if record["depth"] else "no"],
+        ["Language", record["language"] or "not given"],
+        ["Further columns", ", ".join(record["columns"]) or "none"],
+    ]
+    table = parts.table(["File", "", "Why"], rows[parts.offset(view.query) :][: parts.PAGE_SIZE])
+    caption = f"{len(skipped):,} skipped, and {len(record['warnings']):,} kept with a flag."
+    return [
+        parts.card("Skipped and flagged", table, view.pager(len(rows)), caption=caption) if rows else None,
+        parts.card("The import", *map(parts.notice, record["notes"]), parts.table(["", ""], facts)),
+    ]

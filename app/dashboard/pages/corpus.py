@@ -1,0 +1,73 @@
+"""One corpus: its audit, its clips, and the import that is under way."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.corpus import clips, coverage, leading, missing, report
+from signlab.app.dashboard.corpus.view import View, counts
+from signlab.app.dashboard.routing import Page, Query
+from signlab.app.links import link
+from signlab.app.operations import corpora, imports
+from signlab.app.store import Store
+from signlab.app.store.tables import ACTIVE
+
+_TABS = {
+    "missing": ("Missing hands", missing.render),
+    "leading": ("Leading hand", leading.render),
+    "coverage": ("Coverage", coverage.render),
+    "clips": ("Clips", clips.render),
+    "import": ("Import", report.render),
+}
+
+
+def _change(store: Store, name: str) -> Any:
+    job = imports.latest_change(store, name)
+    if job is None or job.state == "done":
+        return None
+    if job.state in ACTIVE:
+        standing = parts.progress(job.progress, job.seconds_left) if job.state == "running" else "Waiting for a worker."
+        action = parts.action("Cancel", "POST", link("jobs", job.id, "cancel"))
+    else:
+        standing = parts.notice(job.error or "It was cancelled.", "error")
+        action = parts.action("Retry", "POST", link("jobs", job.id, "retry"))
+    title = dcc.Link(job.title, href=link("jobs", job.id))
+    return parts.card(title, html.Div(standing), html.Div(action, className="actions import-actions"))
+
+
+def _change_stamp(store: Store, name: str) -> Any:
+    return (job := imports.latest_change(store, name)) and (job.id, job.state, job.progress)
+
+
+def _audit(store: Store, name: str, query: Query) -> Any:
+    if (current := corpora.versions(store).get(name)) is None and imports.latest_change(store, name):
+        return None
+    view = View(store, corpora.get_corpus(store, name, query.get("version")), query)
+    asks_for_clips = any(key in query for key in ("clip", *clips.CONDITIONS))
+    tab = query["view"] if query.get("view") in _TABS else "clips" if asks_for_clips else "missing"
+    marks = [parts.badge(mark) for mark in ("synthetic", "mirrored") if view.record[mark]]
+    actions = [
+        parts.link_button("Add clips", link("corpora", add=name)),
+        parts.download("Export .npz", link("corpora", name, "export", version=view.version)),
+        parts.download("Export .pose", link("corpora", name, "export", version=view.version, format="pose")),
+    ]
+    earlier = ["This is an earlier version. ", dcc.Link("See the present one.", href=link("corpora", name))]
+    titles = {key: title for key, (title, _) in _TABS.items()}
+    return [
+        parts.heading([name, " ", *marks], counts(view.record), actions),
+        parts.notice(earlier) if view.version != current else None,
+        parts.choice("", titles, tab, lambda value: view.link(view=value), "tabs"),
+        *_TABS[tab][1](view),
+    ]
+
+
+_live_change = parts.live("corpus-change", _change, _change_stamp, 1)
+_live_audit = parts.live("corpus", _audit, lambda store, name, _: corpora.versions(store).get(name), 1)
+
+
+def corpus_page(store: Store, query: Query, name: str) -> Any:
+    return html.Div([_live_change(store, name), _live_audit(store, name, query)], className="corpus")
+
+
+PAGES = [Page("/corpora/<name>", corpus_page)]
