@@ -1,8 +1,9 @@
 """Building, changing and listing recognisers. Each change is a job, whose result names the recogniser."""
 
-from typing import Annotated, Any, Self, get_args
+import re
+from typing import Any, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from sqlalchemy import select
 
 from signlab.app.errors import ConflictError, NotFoundError
@@ -24,13 +25,20 @@ EXPORT_VERSION = 1  # raise it when a change to the exported encoder must reach 
 
 
 class BuildRequest(Strict):
-    name: Annotated[str, Field(pattern=r"^\w[\w .()-]*$", max_length=80)]
+    name: Name
     donor: Name
     corpus: Name
     words: list[Name] = Field([], description="By default all of the corpus's.")
     shots: int | None = Field(None, ge=1, le=1000, description="The most examples a word.")
     mirroring: Mirroring | None = Field(None, description="By default as the donor was trained.")
     replace: bool = Field(False, description="Even if clips were added to the recogniser of this name.")
+
+    @field_validator("name")
+    @classmethod
+    def _fits_an_address(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[^/\\?#%]*", name):
+            raise ValueError("should start with a letter or digit, and have none of / \\ ? # %")
+        return name
 
 
 class Removal(Strict):
@@ -56,7 +64,6 @@ class RecogniserRecord(Assessment):
     examples: int
     added: list[str]  # the ids of the examples that came after the corpus's
     synthetic: bool
-    notes: list[str]
     updated: float
 
 
@@ -112,6 +119,12 @@ def get_recogniser(store: Store, name: str) -> RecogniserRecord:
 def list_recognisers(store: Store) -> list[RecogniserRecord]:
     with store.read() as db:
         return [_record(row) for row in db.scalars(select(StoredRecogniser).order_by(StoredRecogniser.name))]
+
+
+def revisions(store: Store) -> dict[str, str]:
+    """By name. Cheap, for pages that follow changes."""
+    with store.read() as db:
+        return dict(db.execute(select(StoredRecogniser.name, StoredRecogniser.revision)).all())
 
 
 def under_way(store: Store) -> list[jobs.JobRecord]:

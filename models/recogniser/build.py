@@ -13,7 +13,7 @@ from signlab.models.recogniser import graph
 from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.confusions import confusions, mirror_pairs
 from signlab.models.recogniser.encoder import describe
-from signlab.models.recogniser.estimate import estimate, verdict, vocabulary
+from signlab.models.recogniser.estimate import estimate, remarks, verdict, vocabulary
 from signlab.models.recogniser.records import Assessment
 from signlab.models.recogniser.runtime import check_depth, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
@@ -44,7 +44,9 @@ def build(
     metadata = {"example_words": words.tolist(), "calibrated": found is not None, "synthetic": examples.synthetic}
     prototypes = Prototypes.of(described.matched, words, ridge)
     model = graph.assemble(encoder, prototypes, calibration, names.tolist(), metadata)
-    return model, Assessment(estimate=found, verdict=verdict(found, listed), vocabulary=listed, confusions=confused)
+    return model, Assessment(
+        estimate=found, verdict=verdict(found, listed), remarks=remarks(found), vocabulary=listed, confusions=confused
+    )
 
 
 def _check_export(encoder: bytes, examples: Corpus, expected: np.ndarray, channels: int) -> None:

@@ -73,5 +73,15 @@ def verdict(found: Estimate | None, words: list[Word]) -> str:
     )
 
 
+def remarks(found: Estimate | None) -> list[str]:
+    if found is None or found.unknown_refused is None:
+        return []
+    return [
+        f"The word is among its five best for {found.top_five:.0f}% of those clips.",
+        f"It answers 'none of these' to {found.unknown_refused:.0f}% of unknown signs, "
+        f"and to {found.known_refused:.0f}% of known ones.",
+    ]
+
+
 def _percent(flags: np.ndarray) -> float:
     return 100 * float(flags.mean())

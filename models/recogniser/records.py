@@ -47,6 +47,7 @@ class Confusion(BaseModel):
 class Assessment(BaseModel):
     estimate: Estimate | None  # none if no word has two examples, and the scores are then not calibrated
     verdict: str
+    remarks: list[str]
     vocabulary: list[Word]
     confusions: list[Confusion]
 

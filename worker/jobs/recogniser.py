@@ -182,4 +182,5 @@ def _built(job: RunningJob, row: StoredRecogniser, examples: Corpus) -> tuple[by
     arm = adapted_arm(donor, row.details["mirroring"])
     model, assessment = build(donor, arm, encoder, examples, lambda share: job.advance(0.5 + 0.4 * share))
     counts = {"words": len(assessment.vocabulary), "examples": len(examples), "channels": donor.view.channels}
+    assessment.remarks += row.details["notes"]
     return model, assessment.model_dump() | counts | {"synthetic": examples.synthetic}

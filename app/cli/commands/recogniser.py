@@ -166,13 +166,8 @@ def _described(found: dict[str, Any]) -> str:
     lines = [
         f"{_titled(found)}: {found['words']:,} words, {found['examples']:,} examples, mirroring '{found['mirroring']}'",
         found["verdict"],
+        *found["remarks"],
     ]
-    if (estimate := found["estimate"]) and estimate["unknown_refused"] is not None:
-        lines.append(
-            f"It answers 'none of these' to {estimate['unknown_refused']:.0f}% of unknown signs, "
-            f"and to {estimate['known_refused']:.0f}% of known ones."
-        )
-    lines += [f"Note: {note}" for note in found["notes"]]
     rows = [
         [
             " / ".join(pair["words"]),
