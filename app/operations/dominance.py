@@ -1,0 +1,128 @@
+"""Learned dominance: teaching a network on one of the user's corpora, and its verdicts on any corpus."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from signlab.app.errors import NotFoundError
+from signlab.app.operations import corpora, jobs
+from signlab.app.store import Store, queue
+from signlab.app.store.corpora import open_version
+from signlab.app.store.tables import Job
+from signlab.models.errors import InputError
+from signlab.models.keys import key_of
+from signlab.models.pooled_dominance import VERSION, Dominance, people, sides
+from signlab.models.spec import Name, Strict
+
+MIN_CLIPS = 50
+
+
+class DominanceRequest(Strict):
+    learn_from: Name | None = Field(None, description="By default the largest corpus, a real one if there is any")
+    preset: Literal["cpu", "smoke"] = "cpu"
+
+
+class LeftShares(BaseModel):
+    """The share of clips that each method calls left-dominant."""
+
+    clips: int
+    rule: float  # the paper's
+    alone: float
+    pooled: float
+
+
+class SignerDominance(LeftShares):
+    signer: str
+    side: str  # pooled over the signer's clips
+
+
+class ClipDominance(BaseModel):
+    clip_id: str
+    label: str
+    signer: str
+    rule: str
+    alone: str
+    pooled: str
+    logit: float  # of `alone`; above 0 is left
+
+
+class LearnedDominance(BaseModel):
+    job: str
+    learned_from: str
+    overall: LeftShares
+    signers: list[SignerDominance]  # the most left-dominant first
+    clips: list[ClipDominance]  # one page, in the corpus's order
+
+
+def start(store: Store, name: str, request: DominanceRequest, version: str | None = None) -> jobs.JobDetail:
+    """Answers with the job that reads the corpus. A network is trained once, for all the corpora that it reads."""
+    version = corpora.get_corpus(store, name, version)["version"]
+    teacher = corpora.get_corpus(store, request.learn_from) if request.learn_from else default_teacher(store)
+    if teacher["clips"] < MIN_CLIPS:
+        raise InputError(
+            f"learn_from: {teacher['name']} has {teacher['clips']} clips, and learning takes at least {MIN_CLIPS}. "
+            "Import a larger corpus; it may be of any sign language."
+        )
+    learning = {"corpus": teacher["version"], "preset": request.preset}
+    network = key_of("dominance", VERSION, learning)
+    reading = {"corpus": version, "network": network, "learned_from": teacher["name"]}
+    learn = queue.NewJob("dominance.learn", f"Learn dominance from {teacher['name']}", learning, network, gpu=True)
+    read = queue.NewJob("dominance.read", f"Read dominance in {name}", reading, key_of(network, version), [network])
+    with store.write() as db:
+        queue.enqueue(db, [learn, read])
+    return jobs.get_job(store, read.id)
+
+
+def default_teacher(store: Store) -> dict[str, Any]:
+    return max(corpora.list_corpora(store), key=lambda c: (c["clips"] >= MIN_CLIPS, not c["synthetic"], c["clips"]))
+
+
+def latest_job(store: Store, version: str, **conditions: str) -> jobs.JobDetail | None:
+    """The newest job that reads this version of a corpus."""
+    reads = select(Job.id).filter_by(kind="dominance.read", **conditions)
+    with store.read() as db:
+        job = db.scalar(reads.where(Job.params["corpus"].as_string() == version).order_by(Job.position.desc()).limit(1))
+    return jobs.get_job(store, job) if job else None
+
+
+def get_dominance(
+    store: Store, name: str, version: str | None = None, job: str | None = None, limit: int = 100, offset: int = 0
+) -> LearnedDominance:
+    """What `job` found, or else the newest finished one. `limit` and `offset` choose the clips."""
+    version = str(corpora.get_corpus(store, name, version)["version"])
+    done = latest_job(store, version, state="done", **({"id": job} if job else {}))
+    if done is None or done.result is None:
+        raise NotFoundError(f"Dominance has not been read in this version of {name}. Run: signlab dominance {name}")
+    with store.read() as db:
+        teacher = db.get_one(Job, done.id).params["learned_from"]
+    source = open_version(store, version)
+    corpus, signers = source.corpus, people(source.corpus)
+    dominance = Dominance(store.files.array(done.result["alone"]), store.files.array(done.result["pooled"]))
+    verdicts = {"rule": source.measures.dominance, "alone": sides(dominance.alone), "pooled": sides(dominance.pooled)}
+    shares = _left_shares(verdicts, signers)
+    rows = [SignerDominance(signer=s, side=side, **shares[s]) for s, side in dominance.by_signer(signers).items()]
+    clips = [
+        ClipDominance(
+            clip_id=corpus.clip_id[clip],
+            label=corpus.label[clip],
+            signer=signers[clip],
+            logit=dominance.alone[clip],
+            **{method: side[clip] for method, side in verdicts.items()},
+        )
+        for clip in range(len(corpus))[offset : offset + limit]
+    ]
+    return LearnedDominance(
+        job=done.id,
+        learned_from=teacher,
+        overall=LeftShares(**_left_shares(verdicts, np.full(len(corpus), "all"))["all"]),
+        signers=sorted(rows, key=lambda row: -row.pooled),
+        clips=clips,
+    )
+
+
+def _left_shares(verdicts: dict[str, np.ndarray], groups: np.ndarray) -> dict[str, dict[str, Any]]:
+    names, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    columns = {"clips": counts} | {way: np.bincount(group, side == "left") / counts for way, side in verdicts.items()}
+    return {name: {key: column[i].item() for key, column in columns.items()} for i, name in enumerate(names.tolist())}
