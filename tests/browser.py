@@ -1,12 +1,11 @@
 """Chromium for tests."""
 
-import os
 import shutil
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.servers import lacking
 from tests.service import TOKEN
 
 TIMEOUT_MS = 60_000  # a first page is slow while the cores are busy training
@@ -16,7 +15,7 @@ TIMEOUT_MS = 60_000  # a first page is slow while the cores are busy training
 def chromium():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
+        lacking("Chromium on PATH")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
