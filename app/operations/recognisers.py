@@ -18,6 +18,7 @@ from signlab.models.audit.playback import Playback, playback
 from signlab.models.errors import InputError, choices
 from signlab.models.imports import ImportOptions
 from signlab.models.keys import key_of
+from signlab.models.recogniser.examples import without
 from signlab.models.recogniser.records import Assessment, Mirroring
 from signlab.models.spec import Name, Strict
 
@@ -93,7 +94,8 @@ def start_adding(store: Store, name: str, request: PreviewRequest) -> jobs.JobDe
 
 
 def start_removing(store: Store, name: str, removal: Removal) -> jobs.JobDetail:
-    params = {"name": stored(store, name).name, **removal.model_dump()}
+    without(corpora.open_version(store, stored(store, name).examples).corpus, removal.words, removal.clips)
+    params = {"name": name, **removal.model_dump()}
     return jobs.start(store, NewJob("recogniser.remove", f"Remove clips from {name}", params))
 
 

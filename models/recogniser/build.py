@@ -14,31 +14,33 @@ from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.confusions import confusions, mirror_pairs
 from signlab.models.recogniser.encoder import describe
 from signlab.models.recogniser.estimate import estimate, remarks, verdict, vocabulary
+from signlab.models.recogniser.examples import check_size
 from signlab.models.recogniser.records import Assessment
 from signlab.models.recogniser.runtime import check_depth, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
 
-MAX_EXAMPLES = 10_000  # every example is compared with every other, and an ONNX file holds 2 GB
 _CHECKED_CLIPS = 9
 _TOLERANCE = 0.02  # of a description of length 1; a GPU's convolutions round to ten bits
 
 
 def build(
-    donor: Donor, arm: Arm, encoder: bytes, examples: Corpus, advance: Callable[[float], None] = lambda share: None
+    donor: Donor,
+    arm: Arm,
+    encoder: bytes,
+    examples: Corpus,
+    seen_by_donor: int = 0,
+    advance: Callable[[float], None] = lambda share: None,
 ) -> tuple[bytes, Assessment]:
     """The ONNX model, and how good it is. `arm` is from `encoder.adapted_arm`, and `encoder` from `encoder.export`."""
     names, words = np.unique(examples.label, return_inverse=True)
-    if len(names) < 2:
-        raise InputError(f"A recogniser needs two words with a clip that shows a hand, and this has {len(names)}.")
-    if len(examples) > MAX_EXAMPLES:
-        raise InputError(f"A recogniser holds {MAX_EXAMPLES:,} examples, not {len(examples):,}. Lower `shots`.")
+    check_size(examples.label)
     check_depth(examples, donor.view.channels)
     described, ridge = describe(donor, arm, examples), "ridge" in arm.match
     _check_export(encoder, examples, described.matched, donor.view.channels)
 
     trials = run_trials(examples, described.matched, ridge, advance)
     calibration = Calibration.fitted_to(trials)
-    found, listed = estimate(trials, calibration), vocabulary(examples, trials)
+    found, listed = estimate(trials, calibration, seen_by_donor), vocabulary(examples, trials)
     merged = "mirror" in arm.match or arm.dominance not in ("none", "always")
     confused = confusions(trials, mirror_pairs(described.recorded, words), listed, merged)
     metadata = {"example_words": words.tolist(), "calibrated": found is not None, "synthetic": examples.synthetic}

@@ -11,14 +11,15 @@ from signlab.models.recogniser.trials import Trials, groups_by_word
 _Z = 1.96
 
 
-def estimate(trials: Trials, calibration: Calibration) -> Estimate | None:
+def estimate(trials: Trials, calibration: Calibration, seen_by_donor: int = 0) -> Estimate | None:
     if not len(trials.truth):
         return None
     low, high = interval(trials.hits, trials.groups)
     best_five = np.argsort(-trials.cosines, axis=1, kind="stable")[:, :5]
     return Estimate(
         split_by=trials.split_by,
-        signer_disjoint=trials.split_by == "signer",
+        signer_disjoint=trials.split_by == "signer" and not seen_by_donor,
+        seen_by_donor=seen_by_donor,
         groups=len(np.unique(trials.groups)),
         clips=len(trials.truth),
         accuracy=_percent(trials.hits),
@@ -67,9 +68,12 @@ def verdict(found: Estimate | None, words: list[Word]) -> str:
     gap = f" {untested:,} of its {len(words):,} words had too few {found.split_by}s to be tested." * bool(untested)
     if found.signer_disjoint:
         return f"{figure} on unseen signers: {found.clips:,} clips of {found.groups} signers.{gap}"
+    cause = "too few words have two named signers"
+    if found.seen_by_donor:
+        cause = f"the donor was trained on {found.seen_by_donor:,} of the examples"
     return (
-        f"{figure} on held-out {found.split_by}s. This is not signer-disjoint, since too few words have two named "
-        f"signers: expect less from a new person, and scores that are too sure.{gap}"
+        f"{figure} on held-out {found.split_by}s. This is not signer-disjoint, since {cause}: "
+        f"expect less from a new person, and scores that are too sure.{gap}"
     )
 
 

@@ -15,7 +15,8 @@ class Estimate(BaseModel):
     """Each example was recognised from the examples of other signers, sessions or clips."""
 
     split_by: Split
-    signer_disjoint: bool
+    signer_disjoint: bool  # split by signer, and the donor saw none of the examples
+    seen_by_donor: int
     groups: int
     clips: int
     accuracy: float

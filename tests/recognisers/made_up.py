@@ -1,5 +1,6 @@
 """Synthetic clips and untrained donors. Random weights already tell synthetic signs apart."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,11 @@ import torch
 
 from signlab.models.corpus import Corpus
 from signlab.models.donor import Donor
+from signlab.models.npz import write_npz
 from signlab.models.recipes import View, preset_for
 from signlab.models.synthetic import generate
+
+LANGUAGE = generate(7, 5, seed=22)
 
 
 def untrained(arm, view=None):
@@ -37,3 +41,8 @@ def awkward() -> Corpus:
 
 def only(corpus, keep):
     return corpus.take(np.flatnonzero(keep))
+
+
+def as_npz(corpus) -> bytes:
+    write_npz(corpus, file := io.BytesIO())
+    return file.getvalue()

@@ -11,11 +11,11 @@ from signlab.app.store import Store, corpora, recognisers, uploads
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import Job
 from signlab.models.corpus import Corpus
-from signlab.models.errors import InputError, choices
+from signlab.models.errors import InputError
 from signlab.models.imports import Remark
 from signlab.models.measures import measure
 from signlab.models.npz import write_npz
-from signlab.models.recogniser.examples import spread, usable, usual_shots
+from signlab.models.recogniser.examples import count_seen, spread, usable, usual_shots, without
 from signlab.models.recogniser.runtime import Recogniser, check_depth
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.job import RunningJob
@@ -84,14 +84,9 @@ def add(job: RunningJob) -> dict[str, Any]:
 def remove(job: RunningJob) -> dict[str, Any]:
     def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
         row, had = _opened(job, old)
-        dropped = np.zeros(len(had), bool)
-        for kind, column in (("word", had.label), ("clip", had.clip_id)):
-            for name in job.params[f"{kind}s"]:
-                if name not in column:
-                    raise InputError(f"It has no {kind} '{name}'. {choices(name, set(column.tolist()))}")
-                dropped |= column == name
-        row.details = row.details | {"added": [id for id in row.details["added"] if id not in had.clip_id[dropped]]}
-        return row, had.take(np.flatnonzero(~dropped))
+        left = had.take(without(had, job.params["words"], job.params["clips"]))
+        row.details = row.details | {"added": [clip for clip in row.details["added"] if clip in left.clip_id]}
+        return row, left
 
     return _publish(job, change)
 
@@ -99,14 +94,16 @@ def remove(job: RunningJob) -> dict[str, Any]:
 def predict(job: RunningJob) -> dict[str, Any]:
     try:
         given = read_clips(job, labelled=False)
-    finally:
+        with job.store.read() as db:
+            revision = recognisers.find(db, job.params["name"]).revision
+        answer = _warm(job.store, revision).answer(given.corpus)
+    except InputError:
         _discard_upload(job)
-    with job.store.read() as db:
-        revision = recognisers.find(db, job.params["name"]).revision
-    answer = _warm(job.store, revision).answer(given.corpus)
+        raise
     answer.skipped, answer.revision = given.skipped, revision
     for prediction in answer.predictions:
         prediction.warnings += given.warnings.get(prediction.clip, [])
+    _discard_upload(job)
     return answer.model_dump() | ({"kept": _keep(job.store, given.corpus)} if job.params["keep"] else {})
 
 
@@ -180,7 +177,16 @@ def _built(job: RunningJob, row: StoredRecogniser, examples: Corpus) -> tuple[by
 
     donor, encoder = load_donor(job, row.donor), job.store.files.local(row.encoder).read_bytes()
     arm = adapted_arm(donor, row.details["mirroring"])
-    model, assessment = build(donor, arm, encoder, examples, lambda share: job.advance(0.5 + 0.4 * share))
+    seen = _seen_by_donor(job.store, row.donor, examples)
+    model, assessment = build(donor, arm, encoder, examples, seen, lambda share: job.advance(0.5 + 0.4 * share))
     counts = {"words": len(assessment.vocabulary), "examples": len(examples), "channels": donor.view.channels}
     assessment.remarks += row.details["notes"]
     return model, assessment.model_dump() | counts | {"synthetic": examples.synthetic}
+
+
+def _seen_by_donor(store: Store, donor: str, examples: Corpus) -> int:
+    with store.read() as db:
+        params = db.get_one(Job, donor).params
+    if "train" not in params:  # an imported checkpoint, whose clips are not known
+        return 0
+    return count_seen(examples, corpora.open_version(store, params["corpus"]), store.files.array(params["train"]))
