@@ -3,7 +3,7 @@
     python benchmarks/topics_memory.py FOLDER [--hours 80]
 
 It needs 0.36 GB of disk an hour under FOLDER, and removes what it wrote. First `signlab topics run` takes one epoch
-of each small network over whole videos. Then each network at the paper's size takes one training step on the
+of the small Transformer over whole videos. Then each network at the paper's size takes one training step on the
 longest video, which is also a full batch.
 """
 
@@ -27,7 +27,7 @@ FPS, WIDTH, LONGEST, TOPICS = 24, 1024, 20_000, 10
 SPEC = """data = "topics.tsv"
 constructed = true
 features = ["i3d"]
-architectures = ["lstm", "transformer", "perceiver", "best"]
+architectures = ["transformer"]
 runs = 1
 [training]
 epochs = 1

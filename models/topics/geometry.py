@@ -76,12 +76,14 @@ def standardised(features: np.ndarray) -> np.ndarray:
 
     Each channel gets mean 0 and deviation 1 over all frames and items. What is missing becomes 0.
     """
-    result = np.zeros(features.shape, np.float16)
+    result = np.empty(features.shape, np.float16)
     for channel in range(features.shape[2]):
         values = features[..., channel].astype(np.float32)
-        known = np.isfinite(values)
-        if known.any():
-            seen = values if known.all() else values[known]
-            mean, deviation = float(seen.mean(dtype=np.float64)), float(seen.std(dtype=np.float64))
-            result[..., channel] = np.where(known, (values - mean) / max(deviation, _TINY), 0)
+        missing = ~np.isfinite(values)
+        count = max(1, values.size - np.count_nonzero(missing))
+        values[missing] = 0
+        values -= values.sum(dtype=np.float64) / count
+        values[missing] = 0
+        values /= max(float(np.sqrt(np.square(values).sum(dtype=np.float64) / count)), _TINY)
+        result[..., channel] = values
     return result.reshape(len(features), -1)

@@ -168,7 +168,7 @@ def leader(results: Sequence[Result]) -> Result:
 def _answer(results: list[Result], data: Data, majority: float) -> str:
     top, videos = leader(results), f"{data.videos['test']} {'constructed ' * data.constructed}test videos"
     return (
-        f"The strongest detector on validation, {top.architecture} on {top.features}, names the topic of "
+        f"The strongest detector on validation, '{top.architecture}' on {top.features}, names the topic of "
         f"{top.accuracy:.1f}% of {videos} (95% interval {top.low:.1f} to {top.high:.1f}). "
         f"Always naming the commonest topic gives {majority:.1f}%."
     )

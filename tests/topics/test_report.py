@@ -45,7 +45,7 @@ def test_results_hold_means_spreads_and_paired_gains():
         ("tfidf", "gain"),
     ]
     assert found["majority"] == pytest.approx(22.1, abs=0.05)
-    assert "tfidf on text" in found["answer"]  # the leader on validation, though not on test
+    assert "'tfidf' on text" in found["answer"]  # the leader on validation, though not on test
 
 
 def test_one_run_of_a_network_has_no_spread_and_no_verdict():

@@ -24,7 +24,7 @@ def render(view: View) -> list[Any]:
         parts.chart(charts.intervals(report, view.test_videos), parts.folded("The numbers", _numbers(report))),
         parts.card(
             "Test accuracy (%)",
-            _grid(report, lambda row: wording.spread(row.accuracy, row.sd)),
+            _grid(report, _accuracy),
             caption=f"Mean ± standard deviation over runs, on {view.test_videos}.{beside}",
         ),
         parts.card(
@@ -40,13 +40,19 @@ def _numbers(report: TopicReport) -> Any:
     return parts.table(*wording.results_table(report), labels=2)
 
 
+def _accuracy(row: Result | Published) -> str:
+    return f"{row.accuracy:.2f} ± {row.sd:.2f}" if isinstance(row, Published) else wording.spread(row.accuracy, row.sd)
+
+
 def _cost(row: Result | Published) -> str:
-    ratio = (
-        f" · {wording.count(per) if (per := 1e4 * row.parameters / row.flops) >= 100 else f'{per:.2f}'}"
-        if row.flops
-        else ""
+    if isinstance(row, Published):
+        return f"{wording.count(row.parameters)} · {row.flops / 1e9:.2f}B · {row.ratio:.2f}"
+    if not row.flops:
+        return "none"
+    ratio = 1e4 * row.parameters / row.flops
+    return " · ".join(
+        [*map(wording.count, (row.parameters, row.flops)), f"{ratio:.2f}" if ratio < 100 else wording.count(ratio)]
     )
-    return f"{wording.count(row.parameters)} · {wording.count(row.flops)}{ratio}"
 
 
 def _grid(report: TopicReport, text: Callable[[Result | Published], str]) -> Any:

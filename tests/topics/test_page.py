@@ -1,0 +1,62 @@
+"""What each tab of the page holds."""
+
+import json
+
+import pytest
+from plotly.utils import PlotlyJSONEncoder
+
+from signlab.app.dashboard.pages.topics import PAGES
+from tests.topics.lab import Lab
+from tests.topics.made_up import table
+
+TAG = "<img src=x>"
+
+
+def drawn(lab, study, **query):
+    return json.dumps(PAGES[1].render(lab.store, query, study), cls=PlotlyJSONEncoder, ensure_ascii=False)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("page"))
+    (lab.data / "topics.tsv").write_text(table().replace("Gardens", TAG))
+    return lab, lab.report(architectures=["lstm", "tfidf", "majority"], runs=2, constructed=True)
+
+
+@pytest.mark.parametrize(
+    ("view", "expected"),
+    [
+        ("results", ["12 constructed test videos", "Accuracy against FLOPs", "100.0"]),
+        ("search", ["learning_rate = 0.02", "chosen", "on 9 validation videos"]),
+        ("confusions", [f"1. {TAG}", "Macro-F1 is 100.0%"]),
+        ("attention", ["v045", "Attention (1 = even)"]),
+        ("try", ["Find its topic", "predict/upload"]),
+    ],
+)
+def test_each_tab_shows_its_evidence_and_not_the_papers(finished, view, expected):
+    lab, report = finished
+    page = drawn(lab, report["id"], view=view, detector="unknown", video="x")
+    assert [text for text in expected if text not in page] == []
+    assert "paper " not in page and "dangerously" not in page
+
+
+def test_an_answer_appears_with_its_attention(finished):
+    lab, report = finished
+    job = lab.job(f"topics/{report['id']}/predict", json={"transcript": "whisk the flour", "architecture": "lstm"})
+    page = drawn(lab, report["id"], view="try", job=job["id"])
+    assert job["result"]["topics"][0]["topic"] in page and '" whisk"' in page
+
+
+def test_the_csv_holds_the_reports_figures(finished):
+    lab, report = finished
+    lstm = lab.api.get(f"topics/{report['id']}/results.csv").text.splitlines()[1].split(",")
+    assert lstm[:4] == ["lstm", "text", "True", str(report["results"][0]["accuracy"])]
+
+
+def test_a_study_that_waits_or_failed_says_so(lab):
+    (lab.data / "topics.tsv").write_text("video_id\ttopic\n")
+    study = lab.submit()
+    assert "No detector has finished" in drawn(lab, study, view="confusions")
+    lab.work()
+    assert "has no column 'split'" in drawn(lab, study)
+    assert study in json.dumps(PAGES[0].render(lab.store, {}), cls=PlotlyJSONEncoder)
