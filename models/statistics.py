@@ -60,7 +60,9 @@ def compare(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray, tests: 
     if min(len(arm), len(baseline)) < 2:
         return Comparison(gain, "too few donors")
     seeds = _over_donors(arm, len(arm)) + _over_donors(baseline, len(baseline))
-    total = seeds + _over_episodes(arm, baseline, clusters)
+    total = seeds + (episodes := _over_episodes(arm, baseline, clusters))
+    if tests > 1 and episodes.value:  # a correction reads the far tail, where Satterthwaite flatters a few clusters
+        total = Variance(total.value, min(total.freedom, episodes.freedom))
     # More variance can bring more degrees of freedom, and must not buy a narrower interval with them.
     half = max(variance.quantile(1 - ALPHA / 2 / tests) for variance in (seeds, total))
     p = min(1.0, tests * max(seeds.p(gain), total.p(gain)))

@@ -1,6 +1,6 @@
 """A methods paragraph, from the settings that a study really ran with."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from signlab.models.arms import Arm
 from signlab.models.planning.plan import ArmPlan, CorpusUse, Plan
@@ -16,6 +16,7 @@ _RULES = {
 }
 _STAGES = {"donor": "in donor training", "adaptation": "at adaptation"}
 _ENCODERS = {"ctrgcn": "CTR-GCN", "stgcn": "ST-GCN"}
+_OPTIMISERS = {"sgd": "SGD with Nesterov momentum 0.9", "adamw": "AdamW"}
 _SCHEDULES = {"step": "divided by ten at 54% and 85% of training", "cosine": "with cosine decay"}
 _STATISTICS = (
     "A gain is the difference of donor-level means from {baseline}. Its 95% interval adds Welch's variance over donors "
@@ -64,7 +65,7 @@ def _inputs(plan: Plan) -> list[str]:
 def _fitting(recipe: Recipe) -> str:
     parts = f" (in parts of {recipe.micro_batch})" * (recipe.micro_batch < recipe.batch)
     return (
-        f"{recipe.epochs} epochs of SGD with Nesterov momentum 0.9, batch {recipe.batch}{parts}, weight decay "
+        f"{recipe.epochs} epochs of {_OPTIMISERS[recipe.optimiser]}, batch {recipe.batch}{parts}, weight decay "
         f"{recipe.weight_decay:g} and a rate of {recipe.rate:g} after warm-up, {_SCHEDULES[recipe.schedule]}"
     )
 
@@ -76,7 +77,10 @@ def _arm(plan: Plan, name: str) -> str:
     if name != plan.arms[0]:
         changes = [*["used imported checkpoints"] * imported, *_changes(own, base)]
         return f"The arm {name} {joined(changes) or 'did not differ from the baseline'}."
-    recipe, plain = own.training, own.model_copy(update={"arm": Arm(encoder=own.arm.encoder)})
+    recipe, unsaid = own.training, {"members": Recipe.members, "freeze_norm": Recipe.freeze_norm}
+    plain = ArmPlan(
+        arm=Arm(encoder=own.arm.encoder), training=replace(recipe, **unsaid), finetune=replace(own.finetune, **unsaid)
+    )
     network = (
         "imported CTR-GCN checkpoints"
         if imported

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from signlab.models import steps
+from signlab.models.arms import Arm
 from signlab.models.episodes import Episode, donor_split
 from signlab.models.errors import InputError
 from signlab.models.keys import key_of
@@ -129,15 +131,20 @@ class _Planner:
                 "view": self.view,
                 "seed": seed,
                 "phonology": self.spec.phonology if settings.arm.phonology else {},
+                **_packages(settings.arm.at("donor")),
             }
             donor = DonorPlan(id="", arm=arm, seed=seed, size=size, clips=len(train))
             donor.id = self._add("donor.train", f"Train {_title(donor)} on {self.donor.use.title}", params)
         self.plan.donors.append(donor)
         return donor
 
+    def _at_adaptation(self, settings: ArmPlan) -> dict[str, Any]:
+        arm = settings.arm.at("adaptation")
+        return {"arm": arm, "view": self.view, **_packages(arm)}
+
     def _evaluate(self, donor: DonorPlan) -> None:
         spec, settings = self.spec, self.plan.settings[donor.arm]
-        shared = {"donor": donor.id, "arm": settings.arm.at("adaptation"), "view": self.view}
+        shared = {"donor": donor.id, **self._at_adaptation(settings)}
         if "prototype" in spec.methods or (spec.mechanism and donor.size == 1):
             for target in self.plan.targets:
                 params = shared | {
@@ -159,7 +166,7 @@ class _Planner:
 
     def _floors(self) -> None:
         settings = self.plan.settings[self.spec.arms[0]]
-        shared = {"arm": settings.arm.at("adaptation"), "view": self.view}
+        shared = self._at_adaptation(settings)
         # From random weights, a fine-tuning rate would learn too little to be a fair floor.
         scratch = shared | {"recipe": replace(settings.finetune, rate=settings.training.rate)}
         floors: list[tuple[Floor, str, dict[str, Any]]] = [
@@ -195,3 +202,16 @@ class _Planner:
 
 def _title(donor: DonorPlan) -> str:
     return f"{donor.arm} donor {donor.seed}" + (f" at {donor.size:.0%}" if donor.size < 1 else "")
+
+
+def _packages(arm: Arm) -> dict[str, Any]:
+    """The versions of the user's own packages that the arm draws on, which decide its results too."""
+    named: dict[steps.Kind, tuple[str, ...]] = {
+        "dominance": (arm.dominance,),
+        "augment": arm.augment,
+        "features": arm.features,
+        "encoders": (arm.encoder,),
+    }
+    found = [steps.find(kind, name).dist for kind, names in named.items() for name in names]
+    versions = {package.name: package.version for package in found if package}
+    return {"packages": versions} if versions else {}

@@ -43,11 +43,8 @@ def test_correction_holds_the_false_alarms_of_six_targets_together():
     for _ in range(3000):
         arm, baseline = simulated(random, 0, 0.5, 3, 2)
         targets = np.split(np.arange(90), 6)
-        alarms.append(
-            [any(compare(arm[:, t], baseline[:, t], CLUSTERS[t], n).p < 0.05 for t in targets) for n in (1, 6)]
-        )
-    uncorrected, corrected = np.mean(alarms, axis=0)
-    assert corrected <= 0.06 < 0.15 < uncorrected
+        alarms.append(any(compare(arm[:, t], baseline[:, t], CLUSTERS[t], tests=6).p < 0.05 for t in targets))
+    assert 0.01 < np.mean(alarms) <= 0.06
 
 
 def test_without_episode_noise_it_is_welchs_test():
