@@ -3,16 +3,20 @@
     SIGNLAB_STOCK_PYTHON=.venv/stock/bin/python python benchmarks/extraction.py VIDEOS/manifest.csv
 
 The manifest has the columns path, label and signer. The methods take turns clip by clip, so that a busy machine
-slows all alike. CPU time is that of whole processes, with their start-up.
+slows all alike. CPU time is that of whole processes, with their start-up. Last comes a whole `signlab corpus import`
+of the manifest into an empty home, with its command, worker, jobs and storing.
 """
 
 import argparse
+import contextlib
 import csv
 import os
 import pickle
 import resource
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +103,25 @@ def run_in_turns(methods: list[str], paths: list[Path]) -> tuple[dict[str, list[
         process.communicate()
         seconds[method] = children_seconds() - before
     return answers, seconds
+
+
+def whole_import(manifest: Path) -> float:
+    """CPU seconds of every process of the command. They are sampled, since not all are waited for."""
+    import psutil
+
+    used: dict[int, float] = {}
+    with tempfile.TemporaryDirectory() as home:
+        command = [str(Path(sys.executable).with_name("signlab")), "corpus", "import", str(manifest), "--name", "timed"]
+        own = {name: value for name, value in os.environ.items() if not name.endswith("_URL")}
+        process = psutil.Popen(command, env=own | {"SIGNLAB_HOME": home, "SIGNLAB_SLOTS": "1"}, stdout=sys.stderr)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for member in (process, *process.children(recursive=True)):
+                    used[member.pid] = sum(member.cpu_times()[:2])
+            time.sleep(0.05)
+    if process.returncode:
+        sys.exit("The import failed.")
+    return sum(used.values())
 
 
 def children_seconds() -> float:
@@ -190,6 +213,8 @@ def main() -> None:
     print(f"{len(rows)} clips, {frames:,} frames\n\n| | {' | '.join(methods)} |\n{'|---' * (len(methods) + 1)}|")
     for measure in table[USUAL]:
         print(f"| {measure} | {' | '.join(table[method][measure] for method in methods)} |")
+    whole = whole_import(arguments.manifest)
+    print(f"\nWhole import: {whole:.1f} CPU s, {1000 * whole / frames:.1f} ms a frame, {seconds[USUAL] / whole:.2f}×")
 
 
 if __name__ == "__main__":

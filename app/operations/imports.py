@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from sqlalchemy import select
 
 from signlab.app.errors import ForbiddenError, NotFoundError
@@ -20,6 +20,15 @@ _CORPUS = Job.params["name"].as_string()
 _NAME = re.compile(r"\w[^\x00-\x1f\x7f/\\?#%]{0,79}")
 
 
+def _fits_an_address(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise ValueError("should start with a letter or digit, and have at most 80 characters, none of / \\ ? # %")
+    return unicodedata.normalize("NFC", name)
+
+
+AddressName = Annotated[str, AfterValidator(_fits_an_address)]
+
+
 class PreviewRequest(ImportOptions):
     path: str | None = Field(None, description="A file or folder on the server, under one of SIGNLAB_IMPORT_ROOTS.")
     upload: str | None = Field(None, description="The id that POST uploads gave.")
@@ -32,25 +41,18 @@ class PreviewRequest(ImportOptions):
 
 
 class ImportRequest(PreviewRequest):
-    name: str
+    name: AddressName
     mode: Mode = Field("update", description="If the name is taken. `update` refuses to lose any of its clips.")
-
-    @field_validator("name")
-    @classmethod
-    def _fits_an_address(cls, name: str) -> str:
-        if not _NAME.fullmatch(name):
-            raise ValueError("should start with a letter or digit, and have at most 80 characters, none of / \\ ? # %")
-        return unicodedata.normalize("NFC", name)
 
 
 def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
     """The job's result has `preview`."""
-    return jobs.start(store, NewJob("corpus.preview", "Preview an import", _params(store, request)))
+    return jobs.start(store, NewJob("corpus.preview", "Preview an import", origin_params(store, request)))
 
 
 def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
     """The same import that is already under way, as after a command was killed, is joined and not doubled."""
-    params = _params(store, request) | {"name": request.name, "mode": request.mode}
+    params = origin_params(store, request) | {"name": request.name, "mode": request.mode}
     with store.read() as db:
         active = db.execute(select(Job.id, Job.params).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
     if same := next((job for job, others in active if others == params), None):
@@ -83,7 +85,8 @@ def latest_change(store: Store, name: str) -> jobs.JobDetail | None:
     return jobs.get_job(store, job) if job else None
 
 
-def _params(store: Store, request: PreviewRequest) -> dict[str, Any]:
+def origin_params(store: Store, request: PreviewRequest) -> dict[str, Any]:
+    """What a job needs to read the request's files. An upload is kept while an active job has these."""
     if request.upload:
         origin = {"upload": uploads.find(store, request.upload).id}
     else:

@@ -65,9 +65,9 @@ def find(store: Store, upload: str) -> Upload:
 
 def remove(store: Store, upload: str, despite: str = "") -> None:
     """Unless a job other than `despite` is still to read it."""
-    reading = Job.state.in_(ACTIVE) & (Job.id != despite) & Job.kind.in_(("corpus.preview", "corpus.import_clips"))
+    reading = Job.state.in_(ACTIVE), Job.id != despite, Job.params[("origin", "upload")].as_string() == upload
     with store.read() as db:
-        if all(params["origin"].get("upload") != upload for params in db.scalars(select(Job.params).where(reading))):
+        if db.scalar(select(Job.id).where(*reading).limit(1)) is None:
             _shelf(store).remove(upload)
 
 

@@ -168,4 +168,5 @@ def _clips(job: RunningJob, read: list[tuple[Entry, dict[str, Any]]], language: 
 def _finish(job: RunningJob, version: str, **counts: int) -> dict[str, Any]:
     if upload := job.params["origin"].get("upload"):
         uploads.remove(job.store, upload, despite=job.id)
+    uploads.remove_expired(job.store)
     return {"corpus": job.params["name"], "version": version, **counts}

@@ -2,6 +2,7 @@
 (() => {
   const SIDES = ["left", "right"];
   const FIRST_NODE = { left: 7, right: 28 };
+  const SHOULDERS = [1, 2]; // no bone of the graph, but the figure reads better with it
   const LOOP_PAUSE = 0.4; // seconds
 
   function element(tag, properties, ...children) {
@@ -32,7 +33,7 @@
     const svg = shape("svg", { viewBox, role: "img", "aria-label": title }, shape("path", { class: "guide", d: guide }), ...Object.values(paths));
     const show = (frame) => {
       const [points, lines] = [frames[frame], { body: "", left: "", right: "" }];
-      for (const [child, parent] of bones) {
+      for (const [child, parent] of [...bones, SHOULDERS]) {
         if (points[child]) lines[partOf(child)] += `M${points[child]}L${points[parent] ?? points[child]}`;
       }
       for (const part in paths) paths[part].setAttribute("d", lines[part]);

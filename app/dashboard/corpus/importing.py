@@ -6,7 +6,7 @@ from typing import Any
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 
 from signlab.app.dashboard import parts
-from signlab.app.dashboard.corpus.view import counts
+from signlab.app.dashboard.corpus.view import counts, plural
 from signlab.app.dashboard.routing import Query, current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import corpora, imports, jobs
@@ -82,10 +82,11 @@ def _preview(store: Store, query: Query) -> Any:
     left_out = {"listed but absent": preview.absent, "named by no list": preview.unlisted, "unusable": preview.unusable}
     leaving = ", ".join(f"{count:,} {words}" for words, count in left_out.items() if count)
     skipped = parts.table(["File", "Why"], [[remark.file, remark.reason] for remark in preview.skipped])
+    found = plural(preview.clips, "clip") if preview.questions else counts(preview.model_dump())
     examples = [[example.file, example.label, example.signer] for example in preview.examples]
     return html.Section(
         [
-            html.P(f"Recognised {preview.title}: {counts(preview.model_dump())}."),
+            html.P(f"Recognised {preview.title}: {found}."),
             splits and html.P(f"Splits: {splits}.", className="muted"),
             *(_question(number, preview) for number in range(len(preview.questions))),
             parts.notice(preview.problem, "error") if preview.problem and not preview.questions else None,

@@ -10,6 +10,7 @@ from signlab.app.charts.records import Axis, Chart, Mark, Panel, Points
 from signlab.app.dashboard import parts
 from signlab.app.dashboard.corpus.missing import mirror_button
 from signlab.app.dashboard.corpus.view import Breakdown, View, breakdown, stacked
+from signlab.app.dashboard.dominance import learned_dominance
 from signlab.app.operations import audits
 from signlab.models.audit.hands import Hands
 from signlab.models.dominance import THRESHOLD
@@ -42,6 +43,7 @@ def render(view: View) -> list[Any]:
         parts.chart(_icc(view)) or parts.card("Signer or word?", caption=_NO_ICC),
         parts.card("Which hand leads", shown.controls, table, shown.pager, mirror_button(view), caption=caption),
         parts.chart(_clips(view, shown, rule)),
+        learned_dominance(view.store, view.record["name"], view.version),
     ]
 
 

@@ -70,7 +70,7 @@ def breakdown(view: View, orders: Mapping[str, Callable[[Hands], Any]], first: s
 
 def bar(share: float, href: str, colour: str, text: str = "") -> dcc.Link:
     track = html.Span(html.I(style={"width": f"{share:.1%}", "background": colour}))
-    return dcc.Link([track, html.B(text or f"{share:.0%}")], href=href, className="share")
+    return dcc.Link([html.B(text or f"{share:.0%}"), track], href=href, className="share")
 
 
 def stacked(segments: Sequence[tuple[str, float, str, str]]) -> html.Div:

@@ -56,7 +56,7 @@ def _columns(options: ImportOptions) -> tuple[list[str], Aliases]:
 
 
 def _read(inventory: Inventory, names: list[str]) -> Plan:
-    plan = Plan(f"the manifest {listing(posixpath.basename(name) for name in names)}")
+    plan = Plan(f"a list of clips ({listing(posixpath.basename(name) for name in names)})")
     join, options = Join(inventory, plan), inventory.options
     label, signer = column_key(options.label_column or "label"), column_key(options.signer_column or "signer")
     for name in names:
