@@ -3,7 +3,7 @@
     python benchmarks/topics_memory.py FOLDER [--hours 80]
 
 It needs 0.36 GB of disk an hour under FOLDER, and removes what it wrote. First `signlab topics run` takes one epoch
-of the small Transformer over whole videos. Then each network at the paper's size takes one training step on the
+of a small Transformer over whole videos. Then each network at the paper's size takes one training step on the
 longest video, which is also a full batch.
 """
 
@@ -29,6 +29,7 @@ constructed = true
 features = ["i3d"]
 architectures = ["transformer"]
 runs = 1
+preset = "smoke"
 [training]
 epochs = 1
 learning_rate = 1e-3

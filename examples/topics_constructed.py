@@ -23,6 +23,8 @@ constructed = true
 features = ["cartesian", "angular"]  # add "donor", with donor = "ID"
 architectures = ["lstm", "transformer", "perceiver", "best", "majority"]
 preset = "cpu"
+window = 2.0
+stride = 0.8
 """
 
 

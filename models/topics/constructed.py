@@ -19,10 +19,10 @@ _SHOULDER_WIDTH, _CENTRE = 0.25, 0.5  # in the joined video's image
 @dataclass(frozen=True)
 class Construction:
     topics: int = 10
-    signs: int = 60  # in a video
+    signs: int = 30  # in a video
     on_topic: float = 0.6  # the share of its signs from the topic's own words; the rest are common to all topics
     common_words: float = 0.2  # their share of the vocabulary
-    videos: tuple[int, int, int] = (400, 100, 150)  # train, val, test
+    videos: tuple[int, int, int] = (250, 50, 100)  # train, val, test
     fps: float = 25.0  # where the corpus states none
     seed: int = 0
 
