@@ -1,26 +1,20 @@
 """Files in the storage that are found by a key and can be removed, unlike those named by their content."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from fsspec.implementations.local import LocalFileSystem
 
 from signlab.app.store.files import Files
 
 
 class Shelf:
     def __init__(self, files: Files, folder: str) -> None:
-        self._files, self._system, self._root = files, files.system, f"{files.root}/{folder}"
+        self._files, self._folder = files, folder
+        self._system, self._root = files.system, f"{files.root}/{folder}"
 
     def put(self, key: str, path: Path) -> None:
         """Whole or not at all."""
-        address = f"{self._root}/{key}"
-        partial = f"{address}.{uuid.uuid4().hex}.partial"
-        self._system.makedirs(address.rpartition("/")[0], exist_ok=True)
-        self._system.put_file(str(path), partial)
-        self._system.mv(partial, address)
+        self._files.write(f"{self._folder}/{key}", path)
 
     def read(self, key: str) -> bytes | None:
         try:
@@ -31,7 +25,7 @@ class Shelf:
     @contextmanager
     def local(self, key: str) -> Iterator[Path]:
         """A path to read. A remote file's copy is removed afterwards."""
-        if isinstance(self._system, LocalFileSystem):
+        if self._files.is_local:
             yield Path(self._root, key)
         else:
             with self._files.scratch() as path:
@@ -40,7 +34,7 @@ class Shelf:
 
     def folders(self) -> list[str]:
         try:
-            return [name.rstrip("/").rpartition("/")[2] for name in self._system.ls(self._root, False, refresh=True)]
+            return [name.rstrip("/").rpartition("/")[2] for name in self._system.ls(self._root, detail=False)]
         except FileNotFoundError:
             return []
 

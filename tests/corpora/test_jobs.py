@@ -3,11 +3,14 @@
 import shutil
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from signlab.app.operations import audits, corpora, jobs
+from signlab.app.operations import audits, corpora, imports, jobs
+from signlab.app.settings import Settings
+from signlab.app.store import Store, uploads
 from signlab.app.store.corpora import open_named, open_version
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError
@@ -136,3 +139,14 @@ def test_joining_thousands_of_clips_holds_few_in_memory(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(joined) == 3200 and peak < joined.xy.nbytes / 10
+
+
+def test_an_upload_to_a_remote_storage(tmp_path, folder):
+    store = Store(Settings(home=tmp_path / "home", storage_url=f"memory://{tmp_path.name}"))
+    upload = uploads.begin(store)
+    upload.add("signs.zip", Path(shutil.make_archive(str(tmp_path / "signs"), "zip", folder)))
+    upload.finish()
+    job = finish(store, imports.start_import(store, imports.ImportRequest(name="mine", upload=upload.id)))
+    assert (job.error, len(open_named(store, "mine").corpus)) == (None, 8)
+    with pytest.raises(InputError, match="gone"):
+        uploads.find(store, upload.id)
