@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import onnx
 import torch
+from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import Tensor, nn
 
 from signlab.models.arms import ARMS, Arm
@@ -60,10 +61,12 @@ def export(donor: Donor, arm: Arm) -> bytes:
         output_names=["description", "hand_seen"],
         dynamic_shapes=({0: "frames"}, None),
         opset_version=OPSET,
-        optimize=False,  # ONNX Runtime does the same when it loads the model, and far faster
+        optimize=False,  # slow, and ONNX Runtime does it again when it loads the model
         verbose=False,
     )
     assert program is not None
+    fold_constants(program.model)  # ONNX Runtime cannot fold a CastLike, and warns of each
+    remove_unused_nodes(program.model)
     return _without_notes(program.model_proto).SerializeToString()
 
 

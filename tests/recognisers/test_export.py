@@ -128,6 +128,16 @@ def test_the_file_holds_its_words_and_no_path_of_this_machine():
     assert b".py" not in exported("best")[2] and sys.prefix.encode() not in model
 
 
+@pytest.mark.parametrize("name", DONORS)
+def test_the_file_loads_in_silence_with_default_options(name, capfd):
+    from onnxruntime import InferenceSession  # after signlab, which switches its telemetry off
+
+    model = build(*exported(name), examples())[0]
+    capfd.readouterr()
+    InferenceSession(model)
+    assert capfd.readouterr().err == ""
+
+
 def test_answering_needs_no_pytorch_and_switches_telemetry_off_first():
     script = """
 import os, sys
