@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -12,6 +13,8 @@ from tests.service import Service
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still stop the servers that they started
 
 for name in Settings.model_fields:  # never the developer's own home or server
     os.environ.pop(f"SIGNLAB_{name.upper()}", None)

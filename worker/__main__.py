@@ -35,7 +35,7 @@ def main(device: Device) -> None:
         while not stopping.is_set():
             if not consumer.is_alive():
                 raise RuntimeError("Celery has stopped.")
-            dispatcher.tick()
+            dispatcher.tick(has_room=not runner.idle.empty())
             wake.wait(0.1)
             wake.clear()
     finally:

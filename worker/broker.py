@@ -1,6 +1,8 @@
 """Celery, which carries job ids to workers: through Redis, or through a SQLite file in the home."""
 
 import sqlite3
+import threading
+import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
@@ -12,16 +14,25 @@ from kombu.transport import TRANSPORT_ALIASES, sqlalchemy
 from signlab.app.devices import Device
 from signlab.app.settings import Settings
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.03, 0.5
 _TASK = "signlab.run"
 
 
 class EmbeddedTransport(sqlalchemy.Transport):
-    polling_interval = _POLL_SECONDS
+    """Polling costs CPU, so it is quick only just after this process has sent a job or finished one."""
+
+    stirred = threading.Event()
+    quick_until = 0.0
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
-        # Celery acknowledges a finished task, which frees its slot, only between two of these calls.
-        super().drain_events(connection, min(timeout or _POLL_SECONDS, _POLL_SECONDS))
+        # One look a call, since Celery acknowledges a finished task, which frees its slot, only between two calls.
+        try:
+            super().drain_events(connection, timeout=0)
+        except TimeoutError:
+            if self.stirred.wait(_POLL_SECONDS if time.monotonic() < self.quick_until else _IDLE_POLL_SECONDS):
+                self.stirred.clear()
+                self.quick_until = time.monotonic() + _IDLE_POLL_SECONDS
+            raise
 
 
 class Broker:
@@ -42,6 +53,7 @@ class Broker:
         @self.celery.task(name=_TASK)
         def run_job(job: str) -> None:
             run(job)
+            EmbeddedTransport.stirred.set()
 
         if self.file:
             TRANSPORT_ALIASES["sqla"] = f"{__name__}:EmbeddedTransport"
@@ -56,6 +68,7 @@ class Broker:
 
     def send(self, job: str) -> None:
         self.celery.send_task(_TASK, [job], queue=self._queue)
+        EmbeddedTransport.stirred.set()
 
     def consume(self) -> None:
         """Run each job that arrives, on one thread a slot. It does not return."""

@@ -1,10 +1,13 @@
 """The process in which jobs run. It reads a lease a line, answers an outcome a line, and dies with its worker."""
 
+import errno
 import importlib
 import json
 import os
 import platform
 import queue
+import re
+import shutil
 import sys
 import threading
 import traceback
@@ -15,6 +18,7 @@ from sqlalchemy.exc import OperationalError
 
 from signlab.app.settings import Settings
 from signlab.app.store import Store
+from signlab.app.store.files import DamagedFileError
 from signlab.app.store.leases import Lease
 from signlab.models.errors import InputError
 from signlab.worker.job import LeaseLost, RunningJob, Waiting
@@ -22,11 +26,7 @@ from signlab.worker.job import LeaseLost, RunningJob, Waiting
 
 def outcome(store: Store, lease: Lease) -> dict[str, Any]:
     try:
-        job = RunningJob(store, lease)
-        module, _, function = job.kind.rpartition(".")
-        result = getattr(importlib.import_module(f"signlab.worker.jobs.{module}"), function)(job)
-        json.dumps(result, allow_nan=False)  # what the database could not store fails here, with its cause
-        return {"result": result | {"environment": _environment(store.settings)}}
+        return {"result": _run(RunningJob(store, lease)) | {"environment": _environment(store.settings)}}
     except (Waiting, LeaseLost):
         return {"waiting": True}
     except InputError as error:
@@ -35,9 +35,28 @@ def outcome(store: Store, lease: Lease) -> dict[str, Any]:
         return {"lost": f"The database failed: {error.orig}."}
     except Exception as error:
         traceback.print_exc()
-        if isinstance(error, MemoryError) or "memory" in str(error).lower():
-            return {"error": f"The job ran out of memory. A smaller `micro_batch` needs less. ({error})"}
-        return {"error": f"{type(error).__name__}: {error}"}
+        return {"error": _cause(error, store.settings)}
+
+
+def _run(job: RunningJob) -> dict[str, Any]:
+    module, _, function = job.kind.rpartition(".")
+    try:
+        result = getattr(importlib.import_module(f"signlab.worker.jobs.{module}"), function)(job)
+    except DamagedFileError as error:
+        if job.remake(error.name):
+            raise Waiting from error
+        raise
+    json.dumps(result, allow_nan=False)  # what the database could not store fails here, with its cause
+    return result
+
+
+def _cause(error: Exception, settings: Settings) -> str:
+    # PyTorch and NumPy report a full disk as a failed write, with no error number.
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or shutil.disk_usage(settings.home).free < 2**20:
+        return f"The disk is full. Free some space, as `signlab reclaim` does, and retry. ({error})"
+    if isinstance(error, MemoryError) or re.search(r"out of memory|allocate memory|bad_alloc", str(error), re.I):
+        return f"The job ran out of memory. Retry with more, or set a smaller `micro_batch`. ({error})"
+    return f"{type(error).__name__}: {error}"
 
 
 def _environment(settings: Settings) -> dict[str, Any]:

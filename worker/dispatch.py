@@ -19,12 +19,14 @@ class Dispatcher:
         self.store, self.name, self.device, self.broker = store, name, device, broker
         self.next_beat = 0.0
 
-    def tick(self) -> None:
+    def tick(self, has_room: bool) -> None:
+        """A worker that is full leaves the sending to those that are not."""
         try:
             if time.monotonic() >= self.next_beat:
                 self._beat()
                 self.next_beat = time.monotonic() + self.store.settings.lease_seconds / 4
-            self._send()
+            if has_room:
+                self._send()
         except Exception as error:  # the database or the broker is away, and will be back
             logging.warning("cannot dispatch jobs, will try again: %s", str(error).partition("\n")[0])
             time.sleep(1)

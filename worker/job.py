@@ -10,9 +10,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from signlab.app.store import Store, queue
+from signlab.app.store.files import DamagedFileError
 from signlab.app.store.leases import Lease
 from signlab.app.store.queue import NewJob
-from signlab.app.store.tables import Job, LogLine, Metric, StudyJob
+from signlab.app.store.tables import Job, LogLine, Metric, Need, StudyJob
+
+_MAX_ATTEMPTS_TO_REMAKE = 10  # storage that damages every copy must not keep a job running for ever
 
 
 class LeaseLost(BaseException):
@@ -29,7 +32,7 @@ class RunningJob:
             row = db.get_one(Job, lease.job)
         self.store, self.lease = store, lease
         self.id, self.kind, self.params, self.priority = row.id, row.kind, row.params, row.priority
-        self.checkpoint = row.checkpoint  # the file that an earlier attempt left
+        self.checkpoint = self._sound(row.checkpoint)  # the file that an earlier attempt left
         self._best, self._first = row.progress, (time.monotonic(), row.progress)
 
     @contextmanager
@@ -39,6 +42,25 @@ class RunningJob:
             if not self.lease.is_held(db):
                 raise LeaseLost
             yield db
+
+    def _sound(self, checkpoint: str | None) -> str | None:
+        try:
+            return checkpoint and self.store.files.local(checkpoint).name
+        except DamagedFileError:
+            self.log("The checkpoint is damaged or gone, so the job starts again.")
+            return None
+
+    def remake(self, file: str) -> bool:
+        """Queue again the job that made this file for us, and say whether there is one. We then wait for it."""
+        with self.write() as db:
+            needs = db.scalars(select(Job).join(Need, Need.needs == Job.id).where(Need.job == self.id))
+            maker = next((job for job in needs if file in (job.result or {}).values()), None)
+            if maker is None or maker.attempt >= _MAX_ATTEMPTS_TO_REMAKE:
+                return False
+            if maker.state == "done":
+                maker.state, maker.progress, maker.sent = "queued", 0, None
+                db.add(LogLine(job=maker.id, text="Its file is damaged or gone, so it runs again."))
+        return True
 
     def log(self, text: str) -> None:
         with self.write() as db:

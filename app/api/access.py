@@ -2,15 +2,21 @@
 
 import hashlib
 import hmac
+from typing import Literal
 from urllib.parse import quote, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signlab.app.api.common import PREFIX
+from signlab.app.operations import tokens
 from signlab.app.store import Store
+from signlab.app.viewer import ONE_STUDY, Viewer, viewer
+
+Holder = Literal["owner"] | Viewer
 
 MAX_JSON_MB = 16
 _HEADERS = {
@@ -30,7 +36,7 @@ _LOGIN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>signlab<
 
 class Access:
     def __init__(self, app: ASGIApp, store: Store) -> None:
-        self.app, self.token = app, store.settings.access_token
+        self.app, self.store, self.token = app, store, store.settings.access_token
         # Browsers send a host's cookies to all its ports, so the cookie is not the token, and each home has its own.
         self.session = hmac.new(self.token.encode(), b"browser", hashlib.sha256).hexdigest()
         self.cookie = f"signlab-{hashlib.sha256(self.session.encode()).hexdigest()[:8]}"
@@ -41,31 +47,55 @@ class Access:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if scope["type"] == "http":
-            request = Request(scope)
-            await (self._turned_away(request) or _unfit(request) or self.app)(scope, receive, send_guarded)
-        elif scope["type"] == "lifespan":
+        if scope["type"] == "lifespan":
             await self.app(scope, receive, send)
+        elif scope["type"] == "http":
+            request = Request(scope)
+            who = await self._admit(request)
+            viewer.set(who if isinstance(who, Viewer) else None)
+            refusal = who if isinstance(who, Response) else _beyond(who, request) or _unfit(request)
+            await (refusal or self.app)(scope, receive, send_guarded)
 
-    def _turned_away(self, request: Request) -> Response | None:
-        path = request.scope["path"]
+    async def _holder(self, given: str, owners: str) -> Holder | None:
+        if _same(given, owners):
+            return "owner"
+        return await run_in_threadpool(tokens.holder, self.store, given) if given else None
+
+    async def _admit(self, request: Request) -> Holder | Response:
+        path, cookie = request.scope["path"], request.cookies.get(self.cookie, "")
+        if path == f"{PREFIX}/health":
+            return Viewer(None)
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if path == f"{PREFIX}/health" or (scheme.lower() == "bearer" and _same(bearer.strip(), self.token)):
-            return None
-        if request.method == "GET" and _same(request.query_params.get("token", "").strip(), self.token):
+        if scheme.lower() == "bearer" and (who := await self._holder(bearer.strip(), self.token)):
+            return who
+        linked = request.query_params.get("token", "").strip()
+        if request.method == "GET" and (who := await self._holder(linked, self.token)):
             query = request.url.remove_query_params("token").query
             response = RedirectResponse("/" + quote(path.lstrip("/")) + f"?{query}" * bool(query), 303)
+            value = self.session if who == "owner" or _same(cookie, self.session) else linked
             secure = request.url.scheme == "https"
-            response.set_cookie(self.cookie, self.session, max_age=30 * 86_400, httponly=True, secure=secure)
+            response.set_cookie(self.cookie, value, max_age=30 * 86_400, httponly=True, secure=secure)
             return response
-        if _same(request.cookies.get(self.cookie, ""), self.session):
+        if who := await self._holder(cookie, self.session):
             return (
-                None if _from_our_pages(request) else JSONResponse({"detail": "Other sites may not use signlab."}, 403)
+                who if _from_our_pages(request) else JSONResponse({"detail": "Other sites may not use signlab."}, 403)
             )
         if path.startswith("/api/") or request.method != "GET":
             detail = "This needs the token: send the header Authorization: Bearer TOKEN."
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         return HTMLResponse(_LOGIN, 401)
+
+
+def _beyond(who: Holder, request: Request) -> Response | None:
+    """What a read-only token may not ask of the API. The dashboard guards its own callbacks."""
+    path = request.scope["path"]
+    if who == "owner" or not path.startswith("/api/"):
+        return None
+    if request.method not in ("GET", "HEAD"):
+        return JSONResponse({"detail": "This token is read-only."}, 403)
+    if who.study and not f"{path}/".startswith(f"{PREFIX}/studies/"):  # those routes find only that study
+        return JSONResponse({"detail": ONE_STUDY}, 403)
+    return None
 
 
 def _same(given: str, secret: str) -> bool:

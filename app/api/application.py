@@ -1,5 +1,6 @@
 """The web application: the API, then the dashboard for every other path, both behind the token."""
 
+import gc
 from importlib.metadata import version
 from typing import Any
 
@@ -61,4 +62,5 @@ def create_app(store: Store, dashboard: bool = True) -> FastAPI:
         mount_dashboard(app, store)
         app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(Access, store=store)
+    gc.freeze()  # a full collection would otherwise walk every imported module, and stall a request for 100 ms
     return app

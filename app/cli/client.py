@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx
 from pydantic import ValidationError
@@ -16,7 +16,19 @@ from signlab.app.settings import Settings
 from signlab.app.workers import LocalWorkers
 from signlab.models.errors import InputError
 
+if TYPE_CHECKING:
+    from signlab.app.store import Store
+
 _PREFIX = "/api/v1/"
+
+
+def open_store() -> "Store":
+    """For commands that work on the store itself, and not through the API."""
+    from signlab.app.store import Store
+
+    if (settings := read_settings()).url:
+        raise InputError("This command runs beside the store. Unset SIGNLAB_URL, and set the store's own settings.")
+    return Store(settings)
 
 
 def read_settings(**given: Any) -> Settings:

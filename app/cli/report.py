@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from signlab.app.cli.commands import topics
 from signlab.app.cli.output import table
 from signlab.models.report import tables
 from signlab.models.report.records import Report
@@ -10,7 +11,7 @@ from signlab.models.report.words import advised
 
 def as_text(document: dict[str, Any]) -> str:
     if "gains" not in document:
-        return f"{document.get('answer', '')}\nThis is not a transfer study; --json prints its whole report."
+        return topics.as_text(document)
     report = Report.model_validate(document)
     brief = [t for t in tables.all_tables(report) if t.name != "signers" and not t.name.startswith("gains-k")]
     remarks = [

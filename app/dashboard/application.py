@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+import flask
 from a2wsgi import WSGIMiddleware
 from dash import ALL, Dash, Input, Output, dcc, html
 from fastapi import FastAPI
@@ -15,8 +16,17 @@ from werkzeug.routing import Map, Rule
 from signlab.app.dashboard import parts
 from signlab.app.dashboard.routing import Page
 from signlab.app.discovery import modules_of
+from signlab.app.errors import ForbiddenError
 from signlab.app.store import Store
+from signlab.app.viewer import ONE_STUDY, only_study, viewer
 from signlab.models.errors import InputError
+
+# By their outputs: those of the shareable pages.
+_SHAREABLE_CALLBACKS = (
+    "..page.children...menu.children..",
+    "advice.children",
+    *(f"..{name}-body.children...{name}-seen.data.." for name in ("studies", "study", "curves")),
+)
 
 
 def mount_dashboard(app: FastAPI, store: Store) -> None:
@@ -35,6 +45,15 @@ def mount_dashboard(app: FastAPI, store: Store) -> None:
     app.router.default = fallback
 
 
+def _open(page: Page) -> bool:
+    return page.shareable or not only_study()
+
+
+def _guard_callbacks() -> None:
+    if only_study() and flask.request.method == "POST" and flask.request.json.get("output") not in _SHAREABLE_CALLBACKS:
+        flask.abort(403)
+
+
 def _dash(store: Store) -> Dash:
     pages: list[Page] = [page for module in modules_of("signlab.app.dashboard.pages") for page in module.PAGES]
     routes = Map([Rule(page.rule, endpoint=page) for page in pages], strict_slashes=False).bind("")
@@ -48,6 +67,7 @@ def _dash(store: Store) -> Dash:
         enable_mcp=False,
     )
     dash.server.config["store"] = store
+    dash.server.before_request(_guard_callbacks)
     dash.index_string = dash.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", '<link rel="icon" href="/assets/mark.svg">'
     )
@@ -70,15 +90,22 @@ def _dash(store: Store) -> Dash:
     )
     def show(path: str, search: str, _: Any) -> tuple[Any, list[Any]]:
         here = "/studies" if path == "/" else path
-        entries = [dcc.Link(p.menu, href=p.rule, className="current" * here.startswith(p.rule)) for p in menu]
+        entries = [
+            dcc.Link(p.menu, href=p.rule, className="current" * here.startswith(p.rule)) for p in menu if _open(p)
+        ]
         try:
             page, values = routes.match(unquote(here))
+            if not _open(page):
+                raise ForbiddenError(ONE_STUDY)
             content = page.render(store, dict(parse_qsl((search or "").removeprefix("?"))), **values)
         except HTTPException:
             content = parts.empty("There is no such page", "Check the link.", parts.link_button("Studies", "/studies"))
         except InputError as error:
             content = parts.empty("This cannot be shown", str(error), parts.link_button("Studies", "/studies"))
-        return content, [*entries, html.A("API", href="/api/v1/docs")]
+        return content, [
+            *entries,
+            html.Span(parts.badge("read-only")) if viewer.get() else html.A("API", href="/api/v1/docs"),
+        ]
 
     dash.clientside_callback(
         "() => { window.signlab.followPoint(); }", Input({"chart": ALL}, "clickData"), prevent_initial_call=True

@@ -13,6 +13,7 @@ from signlab.app.charts.records import Bands, Chart, Line, Mark
 from signlab.app.dashboard.routing import Query, current_store, whole_number
 from signlab.app.links import link
 from signlab.app.store import Store
+from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
 
 PAGE_SIZE = 50
@@ -73,8 +74,12 @@ def download(label: str, path: str) -> html.A:
     return html.A(label, href=f"/api/v1{path}", download="", className="button")
 
 
-def action(label: str, method: str, path: str, body: Any = None, confirm: str = "", then: str = "") -> html.Button:
+def action(
+    label: str, method: str, path: str, body: Any = None, confirm: str = "", then: str = ""
+) -> html.Button | None:
     """A button that calls the REST route at `path`, then goes to `then` or draws the page again."""
+    if viewer.get():
+        return None
     request: Any = {
         "data-request": json.dumps({"method": method, "path": path, "body": body, "confirm": confirm, "then": then})
     }

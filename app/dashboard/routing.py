@@ -18,6 +18,7 @@ class Page:
     render: Callable[..., Any]  # called with the store, the query and the rule's values; an InputError is shown
     menu: str = ""  # its entry in the top bar
     order: int = 0
+    shareable: bool = False  # open to a token for one study, since all that it shows comes through `studies.find`
 
 
 def current_store() -> Store:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session, defer
 
 from signlab.app.errors import NotFoundError
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, State, Study, StudyJob
+from signlab.app.viewer import only_study
 from signlab.models.spec import Name, Strict
 
 
@@ -39,14 +40,14 @@ class Changes(Strict):
 
 
 def find(db: Session, study: str) -> Study:
-    if (row := db.get(Study, study)) is None:
+    if only_study() not in (None, study) or (row := db.get(Study, study)) is None:
         raise NotFoundError(f"There is no study '{study}'.")
     return row
 
 
 def list_studies(store: Store, limit: int = 100, offset: int = 0) -> list[StudyRecord]:
     """Newest first."""
-    light = select(Study).options(defer(Study.plan), defer(Study.spec))
+    light = select(Study).where(_visible()).options(defer(Study.plan), defer(Study.spec))
     with store.read() as db:
         return _records(
             db, db.scalars(light.order_by(Study.created.desc(), Study.id).limit(limit).offset(offset)).all()
@@ -55,7 +56,7 @@ def list_studies(store: Store, limit: int = 100, offset: int = 0) -> list[StudyR
 
 def count_studies(store: Store) -> int:
     with store.read() as db:
-        return db.scalars(select(func.count()).select_from(Study)).one()
+        return db.scalars(select(func.count()).select_from(Study).where(_visible())).one()
 
 
 def get_study(store: Store, study: str) -> StudyDetail:
@@ -101,6 +102,10 @@ def delete(store: Store, study: str) -> None:
     with store.write() as db:
         queue.cancel_study(db, row := find(db, study))
         db.delete(row)
+
+
+def _visible() -> ColumnElement[bool]:
+    return Study.id == study if (study := only_study()) else true()
 
 
 def _records(db: Session, rows: Collection[Study]) -> list[StudyRecord]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Double, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Double, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.functions import FunctionElement
 
 from signlab.app.store.schema import is_current, upgrade
+from signlab.app.viewer import require_owner
 from signlab.models.errors import InputError
 
 _WRITE_LOCK = 0x7369676E  # any number that no other program uses for an advisory lock in our database
@@ -63,11 +64,19 @@ class Database:
             yield db
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Reads that all see one moment, while writers go on."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed on success. Writers take turns, so what it reads stays true until it ends.
 
         Keep it short: compute and write files first.
         """
+        require_owner()
         with Session(self.engine, expire_on_commit=False) as db, db.begin():
             lock = "BEGIN IMMEDIATE" if self._sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             db.connection().exec_driver_sql(lock)

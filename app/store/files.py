@@ -1,21 +1,36 @@
 """Immutable files, named by their content and written whole or not at all."""
 
 import hashlib
+import re
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from signlab.app.viewer import require_owner
+from signlab.models.errors import InputError
+
+_STORED = re.compile(r"[0-9a-f]{2}/[0-9a-f]{64}")
+_CHECKED = (".pt", ".checkpoint")  # PyTorch loads a flipped bit without complaint
+
+
+class DamagedFileError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The stored file {name} is damaged or gone. Put it back from a backup, or import it again.")
+        self.name = name
+
 
 class Files:
     def __init__(self, url: str, cache: Path) -> None:
-        self.system, self.root = url_to_fs(url)
-        self.cache = cache
+        self.system, self.root = url_to_fs(url, use_listings_cache=False)  # other machines write there too
+        self.cache, self.is_local = cache, isinstance(self.system, LocalFileSystem)
 
     @contextmanager
     def scratch(self, suffix: str = "") -> Iterator[Path]:
@@ -25,28 +40,53 @@ class Files:
 
     def put(self, path: Path) -> str:
         """Store a copy of the file, and return its name: its SHA-256 and its suffix."""
-        with path.open("rb") as file:
-            name = hashlib.file_digest(file, "sha256").hexdigest() + path.suffix.lower()
-        address = self._address(name)
-        partial = f"{address}.{uuid.uuid4().hex}.partial"
-        self.system.makedirs(address.rpartition("/")[0], exist_ok=True)
-        try:
-            self.system.put_file(str(path), partial)
-            self.system.mv(partial, address)  # also when it exists: that mends a damaged copy
-        finally:
-            if self.system.exists(partial):
-                self.system.rm_file(partial)
+        name = _digest(path) + path.suffix.lower()
+        self.write(_key(name), path)  # also when it exists: that mends a damaged copy
         return name
 
+    def write(self, key: str, path: Path) -> None:
+        """Copy the file to this place under the root, whole or not at all."""
+        require_owner()
+        address = f"{self.root}/{key}"
+        if not self.is_local:  # an object store shows nothing until it has it all
+            self.system.put_file(str(path), address)
+            return
+        (partial := Path(f"{address}.{uuid.uuid4().hex}.partial")).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            shutil.copyfile(path, partial)
+            partial.replace(address)
+        finally:
+            partial.unlink(missing_ok=True)
+
     def local(self, name: str) -> Path:
-        """A path to read, through the cache if the storage is remote."""
-        if isinstance(self.system, LocalFileSystem):
-            return Path(self._address(name))
-        if not (cached := self.cache / name).exists():
-            with self.scratch() as path:
-                self.system.get_file(self._address(name), str(path))
-                path.replace(cached)
-        return cached
+        """A path to read, through the cache if the storage is remote. Weights are checked against their name."""
+        path = Path(self._address(name)) if self.is_local else self.cache / name
+        try:
+            if not self.is_local and not path.exists():
+                with self.scratch() as fetched:
+                    self.system.get_file(self._address(name), str(fetched))
+                    fetched.replace(path)
+            if path.suffix not in _CHECKED or _digest(path) == path.stem:
+                return path
+        except FileNotFoundError:
+            pass
+        (self.cache / name).unlink(missing_ok=True)
+        raise DamagedFileError(name)
+
+    def keys(self) -> list[str]:
+        """Of every whole file under the root."""
+        return [key for key, _ in self._found() if not key.endswith(".partial")]
+
+    def listing(self) -> Iterator[tuple[str, int, float]]:
+        """The name, size and time of writing of each file that is named by its content, or was left half written."""
+        for key, about in self._found():
+            if _STORED.match(key):
+                written = about.get("mtime") or self.system.modified(about["name"]).timestamp()
+                yield key.partition("/")[2], about["size"], written
+
+    def _found(self) -> list[tuple[str, dict[str, Any]]]:
+        found = self.system.find(self.root, detail=True)
+        return [(address.removeprefix(self.root).lstrip("/"), about) for address, about in found.items()]
 
     def remove(self, name: str) -> None:
         """Only for a file that nothing else can name, such as a job's superseded checkpoint."""
@@ -64,4 +104,13 @@ class Files:
         return np.asarray(np.load(self.local(name), mmap_mode="r", allow_pickle=False))
 
     def _address(self, name: str) -> str:
-        return f"{self.root}/{name[:2]}/{name}"
+        return f"{self.root}/{_key(name)}"
+
+
+def _key(name: str) -> str:
+    return f"{name[:2]}/{name}"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -16,6 +16,7 @@ from signlab.app.store.tables import Job, LogLine, Need, Worker
 
 MAX_FRUITLESS = 3
 _RESEND_SECONDS = 5
+_ANY_QUEUED = select(Job.id).where(Job.state == "queued").limit(1)
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ def to_send(db: Session, name: str, lease_seconds: float) -> list[str]:
     Holding the rest back lets a small study overtake a large one. A GPU takes only jobs that gain from one, and
     while a GPU worker lives, only it takes them.
     """
+    if db.connection().scalar(_ANY_QUEUED) is None:  # asked ten times a second, so an idle worker must stay cheap
+        return []
     slots = live_slots(db, lease_seconds)
     on_its_way = (Job.state == "queued") & (Job.sent > now() - _RESEND_SECONDS)
     busy = db.scalars(select(func.count()).where(Job.sent_to == name, on_its_way | (Job.state == "running"))).one()

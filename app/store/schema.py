@@ -24,10 +24,10 @@ def is_current(connection: Connection) -> bool:
     return found == known[-1]
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "signlab:migrations")
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

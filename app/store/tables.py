@@ -129,6 +129,16 @@ class Worker(Base):
     heartbeat: Mapped[float] = mapped_column(default=now())
 
 
+class Token(Base):
+    """Read-only. It goes with its study."""
+
+    __tablename__ = "tokens"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    study: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    created: Mapped[float] = mapped_column(default=now())
+
+
 class StoredEpisode(Base):
     __tablename__ = "episodes"
     id: Mapped[str] = mapped_column(primary_key=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from signlab.models.report.probes import MIN_OCCLUSION_CLIPS
 from signlab.models.report.records import Fall, Gain, Report
 from signlab.models.report.words import FLOORS, method_name, p_value, signed, span
 
@@ -182,7 +183,8 @@ def scaling(report: Report) -> Table:
 
 
 def fall_text(part: Fall) -> str:
-    return "absent" if part.fall is None else f"{part.fall:z.2f} ({part.clips} clips)".replace("-", "−")
+    few = "only " * (part.clips < MIN_OCCLUSION_CLIPS)
+    return "absent" if part.fall is None else f"{part.fall:z.2f} ({few}{part.clips} clips)".replace("-", "−")
 
 
 def occlusion(report: Report) -> Table:

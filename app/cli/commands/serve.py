@@ -58,14 +58,20 @@ def up(port: int | None, host: str, demo: bool) -> None:
 @click.command()
 @click.option("--slots", type=click.IntRange(1), help="Jobs at once on the CPU.  [default: 1]")
 @click.option("--gpu", is_flag=True, help="Serve each visible GPU, one job at a time, instead of the CPU.")
-def worker(slots: int | None, gpu: bool) -> None:
+@click.option("--check", is_flag=True, help="Start none, and fail unless a worker of this machine is alive.")
+def worker(slots: int | None, gpu: bool, check: bool) -> None:
     """Start one more worker."""
     from signlab.app import devices
     from signlab.app.cli.client import read_settings
+    from signlab.app.operations.workers import list_workers
     from signlab.app.store import Store
     from signlab.app.workers import LocalWorkers
 
-    settings, stopping = Store(read_settings()).settings, _stop_signal()
+    store, stopping = Store(settings := read_settings()), _stop_signal()
+    if check:
+        if not any(w.alive and w.name.startswith(f"{socket.gethostname()}:") for w in list_workers(store, 10_000)):
+            raise InputError("No worker of this machine is alive.")
+        return
     cpu = devices.cpu(settings.model_copy(update={"slots": max(slots or 0, settings.slots or 0) or None}))
     if not (chosen := devices.gpus() if gpu else [replace(cpu, slots=slots or settings.slots or 1)]):
         raise InputError("No NVIDIA GPU is visible here. Leave out --gpu to work on the CPU.")

@@ -9,6 +9,7 @@ from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
 from signlab.app.operations import reports, studies
 from signlab.app.store import Store
+from signlab.app.viewer import viewer
 
 
 def address(study: studies.StudyRecord) -> str:
@@ -53,10 +54,11 @@ def study_list(store: Store, query: Query) -> Any:
         parts.link_button("Import cells", "/studies/import"),
         parts.link_button("New study", "/studies/new", True),
     ]
+    actions = [] if viewer.get() else actions
     return [
         parts.heading("Studies", "Which change really helped, set against the noise.", actions),
         _live_table(store, query),
     ]
 
 
-PAGES = [Page("/", study_list), Page("/studies", study_list, "Studies", 10)]
+PAGES = [Page("/", study_list, shareable=True), Page("/studies", study_list, "Studies", 10, shareable=True)]

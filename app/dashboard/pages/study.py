@@ -14,6 +14,7 @@ from signlab.app.links import link
 from signlab.app.operations import reports, studies
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
+from signlab.app.viewer import viewer
 from signlab.models.report.records import Report
 
 _TABS = {"results": results, "checks": checks, "mechanism": mechanism, "cells": cells, "settings": settings}
@@ -26,7 +27,7 @@ def _actions(record: studies.StudyDetail) -> list[Any]:
         actions.append(parts.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question))
     elif record.state != "done":
         actions.append(parts.action("Retry", "POST", link("studies", record.id, "retry")))
-    if record.kind == "transfer":
+    if record.kind == "transfer" and not viewer.get():
         actions.append(parts.link_button("Jobs", link("jobs", study=record.id)))
         actions.append(parts.link_button("Clone", link("studies", "new", clone=record.id)))
     return [*actions, parts.download("Export for a paper", link("studies", record.id, "export"))]
@@ -84,4 +85,4 @@ def study_page(store: Store, query: Query, study: str) -> Any:
     return [_live_body(store, study, query), live_curves(store, study) if trains else None]
 
 
-PAGES = [Page("/studies/<study>", study_page)]
+PAGES = [Page("/studies/<study>", study_page, shareable=True)]

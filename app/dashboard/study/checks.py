@@ -52,7 +52,7 @@ def _more_donors(view: View) -> Any:
         html.Div(_advice(view.report.id, view.report.advice, trained), id="advice"),
         dcc.Store(id="advice-of", data=[view.report.id, trained]),
         caption="To find a true gain of this size four times in five, if the noise is as seen so far. "
-        "Adding donors reuses all that exists. Decide on the number once: adding until a gain appears inflates false alarms.",
+        "Adding donors reuses all that exists. Choose once: adding until a gain appears inflates false alarms.",
     )
 
 

@@ -12,10 +12,20 @@ from signlab.app.export.methods import methods_paragraph
 from signlab.app.links import link
 from signlab.app.operations import reports, studies
 from signlab.app.validation import parse
+from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
 
 
 def render(view: View) -> list[Any]:
+    record = view.record
+    return [
+        *([] if viewer.get() else _controls(view)),
+        parts.card("Methods", html.P(methods_paragraph(reports.results(view.store, record.id)))),
+        parts.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
+    ]
+
+
+def _controls(view: View) -> list[Any]:
     store, record = view.store, view.record
     others = [
         {
@@ -47,8 +57,11 @@ def render(view: View) -> list[Any]:
             dcc.Store(id="study-id", data=record.id),
         ),
         parts.card(None, parts.field("Compare with", compare)),
-        parts.card("Methods", html.P(methods_paragraph(reports.results(store, record.id)))),
-        parts.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
+        parts.card(
+            "Show it to a colleague",
+            html.Pre(f"signlab token create NAME --study {record.id}"),
+            caption="This prints a read-only link that opens this study and nothing else.",
+        ),
     ]
 
 

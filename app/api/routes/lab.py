@@ -1,0 +1,29 @@
+"""The lab itself: its workers and its read-only tokens."""
+
+from fastapi import APIRouter
+
+from signlab.app.api.common import Limit, Offset, StoreOf
+from signlab.app.operations import tokens, workers
+
+router = APIRouter(tags=["lab"])
+
+
+@router.get("/workers")
+def list_workers(store: StoreOf, limit: Limit = 100, offset: Offset = 0) -> list[workers.WorkerRecord]:
+    return workers.list_workers(store, limit, offset)
+
+
+@router.get("/tokens")
+def list_tokens(store: StoreOf, limit: Limit = 100, offset: Offset = 0) -> list[tokens.TokenRecord]:
+    return tokens.list_tokens(store, limit, offset)
+
+
+@router.post("/tokens", status_code=201)
+def create_token(store: StoreOf, request: tokens.TokenRequest) -> tokens.NewToken:
+    """A read-only token, shown this once."""
+    return tokens.create(store, request)
+
+
+@router.delete("/tokens/{name:path}", status_code=204)
+def revoke_token(store: StoreOf, name: str) -> None:
+    tokens.revoke(store, name)
