@@ -102,8 +102,6 @@ if __name__ == "__main__":
     by_name = defaultdict(list)
     for name, milliseconds, _ in results:
         by_name[name].append(milliseconds)
-    print(
-        f"{len(results)} requests, {sum(not ok for *_, ok in results)} failed. Median, 95%, worst, in ms:"
-    )
+    print(f"{len(results)} requests, {sum(not ok for *_, ok in results)} failed. Median, 95%, worst, in ms:")
     for name, values in sorted(by_name.items()):
         print(f"  {name:18}" + "".join(f"{value:7.0f}" for value in np.percentile(values, [50, 95, 100])))

@@ -69,7 +69,5 @@ if __name__ == "__main__":
         with Lab(Path(folder, "calm"), database_url=None, broker_url=None, storage_url=None) as lab:
             calm = report_at_end(lab, lab.submit(donor_seeds=seeds, **SPEC))
     same = all(soaked[part] == calm[part] for part in ("cells", "floors", "donors", "occlusion"))
-    print(
-        f"{len(soaked['cells'])} cells, {soaked['missing_cells']} missing; as undisturbed: {same}."
-    )
+    print(f"{len(soaked['cells'])} cells, {soaked['missing_cells']} missing; as undisturbed: {same}.")
     sys.exit(not same)

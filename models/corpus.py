@@ -83,7 +83,7 @@ class Corpus:
         arrays["xy"][frames, :, 0] = 1 - arrays["xy"][frames, :, 0]
         columns = dict(self.columns)
         for name in columns.keys() & {"handedness", "clip_dominance"}:
-            columns[name] = np.where(clips, [_OTHER_SIDE.get(side, side) for side in columns[name]], columns[name])
+            columns[name] = np.where(clips, [_OTHER_SIDE.get(s) or s for s in columns[name]], columns[name])
         return replace(self, columns=columns, **arrays)
 
     @classmethod

@@ -1,5 +1,7 @@
 """Which hand leads a clip. A rule maps (points, offsets, threshold) to one "left-dominant" flag a clip."""
 
+from typing import Any
+
 import numpy as np
 
 from signlab.models.skeleton import HANDS
@@ -19,7 +21,7 @@ def hand_motion(points: np.ndarray, offsets: np.ndarray, skip_gaps: bool = False
         xy = points[:, hand, :2].astype(np.float32)
         if not skip_gaps:
             xy[np.isnan(xy)] = 0
-        steps = np.nansum(np.abs(np.diff(xy, axis=0, prepend=xy[:1])), axis=(1, 2), dtype=np.float64)
+        steps: Any = np.nansum(np.abs(np.diff(xy, axis=0, prepend=xy[:1])), axis=(1, 2), dtype=np.float64)
         steps[offsets[:-1]] = 0  # the jump from the previous clip
         motion.append(np.add.reduceat(steps, offsets[:-1]))
     return np.stack(motion, axis=1)

@@ -28,7 +28,7 @@ class Measures:
     @property
     def hand_missing(self) -> np.ndarray:
         """(clips,) bool: a hand is untracked in over half of the frames."""
-        return (self.tracked < 0.5).any(axis=1)
+        return self.tracked.min(axis=1) < 0.5
 
 
 def measure(corpus: Corpus) -> Measures:

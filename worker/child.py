@@ -61,7 +61,7 @@ def _cause(error: Exception, settings: Settings) -> str:
 
 def _environment(settings: Settings) -> dict[str, Any]:
     """What, besides a job's parameters, decides its numbers."""
-    used = {name: sys.modules[name].__version__ for name in ("numpy", "torch") if name in sys.modules}
+    used: dict[str, str] = {n: sys.modules[n].__version__ for n in ("numpy", "torch") if n in sys.modules}
     if torch := sys.modules.get("torch"):
         cpu = f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()})"
         used["device"] = torch.cuda.get_device_name() if torch.cuda.is_available() else cpu

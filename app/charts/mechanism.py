@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle, product
-from typing import get_args
+from typing import Any, get_args
 
 from signlab.app.charts.colours import MUTED, SERIES, SIDES, arm_colours
 from signlab.app.charts.records import Axis, Chart, Line, Mark, Panel, Points, Symbol
@@ -27,13 +27,13 @@ def _number(report: Report, target: str) -> int:
 def embedding(report: Report, target: str, maps: Mapping[str, Sequence[MapPoint]], by: str) -> Chart:
     """`maps` is by arm, and `by` is "word" or "dominance"."""
     groups = sorted({getattr(point, by) for points in maps.values() for point in points})
-    styles = dict(zip(groups, cycle(product(get_args(Symbol), SERIES)), strict=False))
+    styles: dict[str, tuple[Any, str]] = dict(zip(groups, cycle(product(get_args(Symbol), SERIES)), strict=False))
     panels = []
     for arm, points in maps.items():
         marks: list[Mark] = []
         for group in groups if points else ():
             own = [point for point in points if getattr(point, by) == group]
-            symbol, colour = styles[group] if by == "word" else ("circle", SIDES[group])
+            symbol, colour = styles[group] if by == "word" else (styles[groups[0]][0], SIDES[group])
             name = tables.SIDES[group] if by == "dominance" else group if len(groups) <= _MOST_NAMED else ""
             hover = [f"{p.word}\n{p.clip}\n{tables.SIDES[p.dominance]}" for p in own]
             links = [clip_link(report, target, point.clip) for point in own]

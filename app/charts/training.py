@@ -22,7 +22,7 @@ def training(runs: Sequence[Run], caption: str = "") -> Chart:
     panels = []
     for name in [*(name for name in _TITLES if name in found), *sorted(found - _TITLES.keys())]:
         marks: list[Mark] = []
-        for run, curve in ((run, curve) for run in runs for curve in run.curves if curve.name == name):
+        for run, curve in [(one, own) for one in runs for own in one.curves if own.name == name]:
             marks.append(
                 Line(curve.steps, curve.values, run.group, run.colour, width=1.6, opacity=0.85, hover=run.title)
             )

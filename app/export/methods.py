@@ -1,6 +1,7 @@
 """A methods paragraph, from the settings that a study really ran with."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from signlab.models.arms import Arm
 from signlab.models.planning.plan import ArmPlan, CorpusUse, Plan
@@ -48,7 +49,8 @@ def _corpus(use: CorpusUse) -> str:
     if not use.version:
         return use.name
     split = "its official split" if use.split_by == "official" else f"split by {use.split_by}"
-    return f"{use.name} ({use.clips} clips of {use.words} words, {split}{', not signer-disjoint' * (not use.signer_disjoint)})"
+    mark = "" if use.signer_disjoint else ", not signer-disjoint"
+    return f"{use.name} ({use.clips} clips of {use.words} words, {split}{mark})"
 
 
 def _inputs(plan: Plan) -> list[str]:
@@ -58,7 +60,8 @@ def _inputs(plan: Plan) -> list[str]:
         "centred on the shoulders and scaled by their width" if view.shoulders else "centred and scaled by the hands"
     )
     return [
-        f"Skeletons of {len(view.nodes)} of {NODES} nodes in {view.channels} dimensions were corrected for aspect ratio, {anchor}."
+        f"Skeletons of {len(view.nodes)} of {NODES} nodes in {view.channels} dimensions were corrected for aspect "
+        f"ratio, {anchor}."
     ]
 
 
@@ -77,16 +80,18 @@ def _arm(plan: Plan, name: str) -> str:
     if name != plan.arms[0]:
         changes = [*["used imported checkpoints"] * imported, *_changes(own, base)]
         return f"The arm {name} {joined(changes) or 'did not differ from the baseline'}."
-    recipe, unsaid = own.training, {"members": Recipe.members, "freeze_norm": Recipe.freeze_norm}
+    recipe = own.training
+    unsaid: dict[str, Any] = {"members": Recipe.members, "freeze_norm": Recipe.freeze_norm}
     plain = ArmPlan(
         arm=Arm(encoder=own.arm.encoder), training=replace(recipe, **unsaid), finetune=replace(own.finetune, **unsaid)
     )
+    window = f"{recipe.crop:.0%} of a clip" + f" and {recipe.crop_frames} frames" * (recipe.crop_frames > 1)
     network = (
         "imported CTR-GCN checkpoints"
         if imported
         else f"{_ENCODERS.get(own.arm.encoder, own.arm.encoder)} (width {recipe.width}, {recipe.blocks} blocks, "
-        f"{recipe.frames} frames), trained for {_fitting(recipe)}, on random windows of at least {recipe.crop:.0%} of a "
-        f"clip{f' and {recipe.crop_frames} frames' * (recipe.crop_frames > 1)}, rotated by up to {recipe.rotate:g} rad"
+        f"{recipe.frames} frames), trained for {_fitting(recipe)}, on random windows of at least {window}, "
+        f"rotated by up to {recipe.rotate:g} rad"
     )
     extra = _changes(own, plain)
     return f"The baseline, {name}, used {network}." + f" It {joined(extra)}." * bool(extra)

@@ -27,7 +27,7 @@ def save_episodes(db: Session, corpus: str, episodes: Mapping[str, Episode]) -> 
 
 def load_episodes(db: Session, keys: Collection[str]) -> dict[str, Episode]:
     rows = db.execute(select(StoredEpisode.id, StoredEpisode.content).where(StoredEpisode.id.in_(keys)))
-    return {key: Episode(**content | {name: np.array(content[name]) for name in _ARRAYS}) for key, content in rows}
+    return {key: Episode(c["eval_seed"], c["words"], *(np.array(c[name]) for name in _ARRAYS)) for key, c in rows}
 
 
 def finished_episodes(db: Session, series: str) -> set[str]:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from signlab.models.networks.layers import GraphEncoder, as_rows, convolution, from_rows, shortcut, stages
+from signlab.models.networks.layers import GraphEncoder, as_rows, convolution, from_rows, shortcut
 from signlab.models.skeleton import NODES, adjacency
 
 

@@ -88,9 +88,10 @@ def test_reclaiming_frees_deleted_work_and_nothing_that_is_needed(backed_up, emp
     add_corpus(store, "small-target", generate(3, 3, seed=2))
     for study in (other["id"], endless):
         studies.delete(store, study)
-    assert reclaim(store).files == 0  # all is too recent
+    recent = reclaim(store)
+    assert (recent.jobs, recent.files, recent.corpus_versions) == (0, 0, 1)
     foreseen = reclaim(store, dry_run=True, grace=-1)
-    assert (reclaim(store, grace=-1), foreseen.corpus_versions, foreseen.files > 0) == (foreseen, 1, True)
+    assert (reclaim(store, grace=-1), foreseen.jobs > 0, foreseen.files > 0) == (foreseen, True, True)
 
     assert report_of(store, kept["id"]) == kept
     assert bundle(store, kept["id"])
