@@ -2,9 +2,9 @@
 
     python benchmarks/topics_memory.py FOLDER [--hours 80]
 
-It needs 0.36 GB of disk an hour under FOLDER, and removes what it wrote. First `signlab topics run` takes one epoch
-of a small Transformer over whole videos. Then each network at the paper's size takes one training step on the
-longest video, which is also a full batch.
+It needs 0.36 GB of disk an hour under FOLDER, and removes what it wrote. First each network at the paper's size takes
+one training step on the longest video, which is also a full batch. Then `signlab topics run` reads all the features,
+takes one epoch of a small Transformer over whole videos, and scores the test videos.
 """
 
 import argparse
@@ -95,10 +95,10 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--hours", type=float, default=80)
     given = parser.parse_args()
+    for name in ("lstm", "transformer", "perceiver"):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            print(f"One step of the paper's {name}: {pool.apply(paper_step_peak, [name]) / 1e9:.2f} GB", flush=True)
     with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
         frames = write_features(Path(scratch), given.hours)
         print(f"{frames:,} synthetic frames, {frames * WIDTH * 4 / 1e9:.1f} GB as float32", flush=True)
         print(f"The study's processes together: {study_peak(Path(scratch)) / 1e9:.2f} GB", flush=True)
-    for name in ("lstm", "transformer", "perceiver"):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(f"One step of the paper's {name}: {pool.apply(paper_step_peak, [name]) / 1e9:.2f} GB", flush=True)

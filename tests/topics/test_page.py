@@ -6,6 +6,10 @@ import pytest
 from plotly.utils import PlotlyJSONEncoder
 
 from signlab.app.dashboard.pages.topics import PAGES
+from signlab.app.dashboard.topics import results
+from signlab.app.dashboard.topics.view import View
+from signlab.models.topics.published import PUBLISHED
+from signlab.models.topics.report import TopicReport
 from tests.topics.lab import Lab
 from tests.topics.made_up import table
 
@@ -38,6 +42,13 @@ def test_each_tab_shows_its_evidence_and_not_the_papers(finished, view, expected
     page = drawn(lab, report["id"], view=view, detector="unknown", video="x")
     assert [text for text in expected if text not in page] == []
     assert "paper " not in page and "dangerously" not in page
+
+
+def test_the_papers_tables_appear_as_printed(finished):
+    lab, report = finished
+    view = View(lab.store, TopicReport(**report | {"published": PUBLISHED}), {})
+    page = json.dumps(results.render(view), cls=PlotlyJSONEncoder, ensure_ascii=False)
+    assert "paper 73.33 ± 4.43" in page and "paper 4.4M · 12.24B · 3.09" in page
 
 
 def test_an_answer_appears_with_its_attention(finished):
