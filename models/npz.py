@@ -35,7 +35,8 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> Corpus:
 
 
 def write_npz(corpus: Corpus, file: Path | IO[bytes]) -> None:
-    np.savez_compressed(file, allow_pickle=False, **to_arrays(corpus))
+    arrays: dict[str, Any] = to_arrays(corpus)
+    np.savez_compressed(file, **arrays)
 
 
 def read_npz(path: Path) -> Corpus:
