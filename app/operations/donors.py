@@ -12,11 +12,12 @@ from signlab.app.store import Store
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Job
 from signlab.models.arms import Arm
-from signlab.models.errors import InputError
+from signlab.models.errors import InputError, listing
 from signlab.models.keys import key_of
 from signlab.models.spec import StudySpec
 
 MAX_CHECKPOINT_MB = 200
+_FIXED_BY_TRAINING = ("encoder", "features", "phonology", "loss", "pairs", "invent")
 KINDS = ("donor.train", "donor.official")
 
 
@@ -71,7 +72,5 @@ def check_imported(store: Store, spec: StudySpec, arm: str) -> None:
             )
         if (channels := job.result["channels"]) != spec.channels:
             raise InputError(f"{field}: donor {donor} takes {channels} channels. Set channels = {channels}.")
-        if (resolved.encoder, resolved.features, resolved.phonology) != (Arm.encoder, Arm.features, Arm.phonology):
-            raise InputError(
-                f"{field}: a checkpoint fixes the encoder, its features and its training. Remove those keys."
-            )
+        if fixed := [key for key in _FIXED_BY_TRAINING if getattr(resolved, key) != getattr(Arm, key)]:
+            raise InputError(f"{field}: a checkpoint's network and training are settled. Remove {listing(fixed)}.")

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 from sqlalchemy import select
 
-from signlab.app.errors import ForbiddenError, NotFoundError
+from signlab.app.errors import NotFoundError
 from signlab.app.operations import jobs
+from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import ACTIVE, Job
@@ -90,22 +90,5 @@ def origin_params(store: Store, request: PreviewRequest) -> dict[str, Any]:
     if request.upload:
         origin = {"upload": uploads.find(store, request.upload).id}
     else:
-        origin = {"path": str(_permitted(store, request.path or ""))}
+        origin = {"path": str(server_path(store, request.path or ""))}
     return {"origin": origin, "options": request.model_dump(include=set(ImportOptions.model_fields))}
-
-
-def _permitted(store: Store, written: str) -> Path:
-    """Permission comes before existence, so that the answer says nothing about the rest of the disk."""
-    roots = [root.expanduser().resolve() for root in store.settings.import_roots]
-    try:
-        path = Path(written).resolve()
-    except (ValueError, OSError, RuntimeError):  # a NUL, or a loop of links
-        path = None
-    if path is None or not any(map(path.is_relative_to, roots)):
-        allowed = (
-            f"only under {', '.join(map(str, roots))}" if roots else "none, until its owner sets SIGNLAB_IMPORT_ROOTS"
-        )
-        raise ForbiddenError(f"Of its own paths, this server reads {allowed}. Upload the files instead.")
-    if not path.exists():
-        raise NotFoundError(f"There is no file or folder {path} on the server.")
-    return path

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs
 from signlab.app.operations.imports import PreviewRequest
-from signlab.app.operations.topics import server_path
+from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, corpora, queue, recognisers, uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.recognisers import StoredRecogniser

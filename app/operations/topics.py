@@ -11,8 +11,9 @@ from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from signlab.app.errors import ConflictError, ForbiddenError, NotFoundError
+from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs, studies
+from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, Study
 from signlab.models.errors import InputError
@@ -83,19 +84,6 @@ def submit(store: Store, spec: TopicSpec, table: bytes | None = None) -> studies
         db.flush()
         queue.enqueue(db, [planning], studies=[study.id])
     return studies.get_study(store, study.id)
-
-
-def server_path(store: Store, given: str) -> Path:
-    """A path that users may have the server read. A relative one starts from an import root."""
-    roots = [root.resolve() for root in store.settings.import_roots]
-    paths = [path for root in roots if (path := (root / given).resolve()).is_relative_to(root)]
-    if not paths:
-        raise ForbiddenError(
-            f"'{given}' lies outside the folders of SIGNLAB_IMPORT_ROOTS. Add its folder, or upload it."
-        )
-    if (found := next(filter(Path.exists, paths), None)) is None:
-        raise InputError(f"There is no file or folder {given}.")
-    return found
 
 
 def report(store: Store, study: str) -> TopicReport:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from signlab.app.errors import ConflictError, TooLargeError
 from signlab.app.operations import jobs, topics
+from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Study
@@ -42,7 +43,7 @@ def ask(store: Store, source: str, question: Question) -> jobs.JobDetail:
         return _ask_text(store, source, question, "The transcript", question.transcript)
     if question.path is None or question.transcript is not None:
         raise InputError("Give either `transcript` or `path`.")
-    path = topics.server_path(store, question.path)
+    path = server_path(store, question.path)
     if path.suffix.lower() == ".txt":
         with path.open("rb") as file:
             return ask_upload(store, source, question, path.name, file)

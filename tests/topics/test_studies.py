@@ -128,7 +128,7 @@ def test_requests_that_cannot_be_met_are_refused(lab, tmp_path):
     for spec, status in [
         ({"data": "../private.tsv"}, 403),
         ({"data": "topics.tsv", "encoders": [str(tmp_path)]}, 403),
-        ({"data": "absent.tsv"}, 422),
+        ({"data": "absent.tsv"}, 404),
         ({"data": "topics.tsv", "features": ["donor"], "donor": "nobody"}, 422),
     ]:
         assert lab.api.post("topics", json=spec).status_code == status

@@ -1,7 +1,6 @@
 """Training, importing and probing donors. A donor's id is that of the job which made it."""
 
 import time
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,10 +11,9 @@ from signlab.app.store.corpora import open_version
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor, read_tensors, start_donor
-from signlab.models.errors import DivergedError, InputError
+from signlab.models.errors import DivergedError
 from signlab.models.occlusion import by_dominance, logit_falls
 from signlab.models.recipes import Recipe, View
-from signlab.models.training import Training
 from signlab.worker.job import RunningJob
 
 _CURVE_POINTS = 10  # held-out clips are scored about this often; nothing is chosen by it
@@ -38,11 +36,10 @@ def train(job: RunningJob) -> dict[str, Any]:
     chosen, arm, view = files.array(params["train"]), setting(job, "arm", Arm), setting(job, "view", View)
     donor, training = start_donor(corpus, chosen, arm, recipe, view, params["seed"], params["phonology"])
     mirrored = int(training.clips.mirrored[chosen].sum())
-    job.log(
-        f"{len(chosen)} clips of {len(donor.words)} words, {mirrored} mirrored; {len(held_out)} held out; {training.device}."
-    )
+    job.log(f"{len(chosen)} clips of {len(donor.words)} words, {mirrored} mirrored; {len(held_out)} held out.")
     if job.checkpoint:
-        _resume(job, training, files.local(job.checkpoint))
+        training.resume(read_tensors(files.local(job.checkpoint)))
+        job.log(f"Resumed after epoch {training.done}.")
     started = time.process_time()
     for epoch in training.epochs():
         metrics = {"loss": epoch.loss, "accuracy": epoch.accuracy}
@@ -74,14 +71,6 @@ def occlude(job: RunningJob) -> dict[str, Any]:
     dominance = source.measures.dominance[chosen]
     groups = by_dominance(falls, dominance)
     return {"groups": {side: {**group, "total": int((dominance == side).sum())} for side, group in groups.items()}}
-
-
-def _resume(job: RunningJob, training: Training, checkpoint: Path) -> None:
-    try:
-        training.resume(read_tensors(checkpoint))
-        job.log(f"Resumed after epoch {training.done}.")
-    except (InputError, OSError):
-        job.log("The checkpoint is damaged or gone, so training starts again.")
 
 
 def _saved(job: RunningJob, donor: Donor) -> dict[str, Any]:
