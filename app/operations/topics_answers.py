@@ -15,6 +15,7 @@ from signlab.app.store.tables import Study
 from signlab.models.errors import InputError, listing
 from signlab.models.spec import Name, Strict
 from signlab.models.tables import as_text
+from signlab.models.topics.detector import winner
 from signlab.models.topics.report import Run
 from signlab.models.topics.spec import Architecture, TopicSpec
 
@@ -96,11 +97,12 @@ def _chosen(store: Store, source: str, choice: Choice, suffix: str) -> str:
 
 
 def _ranked(runs: list[Run], choice: Choice) -> list[Run]:
-    """Best on validation first; the majority class, which ignores its input, last."""
+    """Best on validation first, ties going to the surer search. The majority class ignores its input, so is last."""
     if not runs:
         raise ConflictError("This study has no trained detector yet.")
     left = [r for r in runs if choice.architecture in (None, r.architecture) and choice.features in (None, r.features)]
     if not left:
         there = listing(dict.fromkeys(f"{run.architecture} on {run.features}" for run in runs), 20)
         raise InputError(f"This study has no such detector. It has {there}.")
-    return sorted(left, key=lambda run: (run.architecture == "majority", -run.validation_accuracy))
+    losses = {run.id: run.search[winner(run.search)].validation_loss for run in left}
+    return sorted(left, key=lambda run: (run.architecture == "majority", -run.validation_accuracy, losses[run.id]))

@@ -34,7 +34,9 @@ def test_a_text_study_reports_every_architecture_and_answers(lab):
         assert network["settings"]["learning_rate"] == network["search"][network["chosen"]]["settings"]["learning_rate"]
 
     answer = lab.job(f"topics/{report['id']}/predict", json={"transcript": "Whisk the flour and the butter."})["result"]
-    assert answer["topics"][0]["topic"] == "Cooking"
+    validation = {d["id"]: d["validation_accuracy"] for result in results.values() for d in result["detectors"]}
+    assert validation[answer["detector"]] == max(validation.values())
+    assert answer["topics"][0]["topic"] == "Cooking", answer["architecture"]
     detector = results["lstm"]["detectors"][1]["id"]
     last = table().splitlines()[-1].split("\t")[3]
     again = lab.job(f"topics/{detector}/predict/upload", files={"file": ("new.txt", last)})["result"]
