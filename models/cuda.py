@@ -1,4 +1,4 @@
-"""What makes training fast on a GPU: fused kernels for long runs, and replayed steps for all."""
+"""Training steps that a GPU replays."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,20 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from signlab.models.classifier import Classifier
-from signlab.models.networks.layers import GraphEncoder
-from signlab.models.recipes import Recipe
-
 _EAGER_STEPS = 2  # libraries pick their kernels, and the optimiser makes its buffers, before a step can be captured
-WORTH_COMPILING = 300_000 * 64 * 10 * 64  # clips seen × width × blocks × frames at which compiling pays for itself
-
-
-def compile_blocks(network: Classifier, recipe: Recipe, clips: int) -> None:
-    work = clips * recipe.epochs * recipe.width * recipe.blocks * recipe.frames
-    if isinstance(network.encoder, GraphEncoder) and work >= WORTH_COMPILING:
-        torch._dynamo.config.recompile_limit = 64  # one function serves every block and batch size
-        for block in network.encoder.blocks:
-            block.compile(dynamic=False)
 
 
 class Replayed:

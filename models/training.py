@@ -15,7 +15,7 @@ from signlab.models.arms import Arm
 from signlab.models.augment import rotate, uniform
 from signlab.models.classifier import Classifier
 from signlab.models.clips import Clips
-from signlab.models.cuda import Replayed, compile_blocks
+from signlab.models.cuda import Replayed
 from signlab.models.errors import DivergedError
 from signlab.models.invent import invented
 from signlab.models.recipes import Recipe
@@ -77,6 +77,9 @@ class Training:
         self.augment = {name: steps.load("augment", name) for name in arm.augment}
         self.invent, self.partners = arm.invent, Partners(self.labels[:, 0]) if arm.pairs else None
         self.done = 0
+        # Only the published network is known not to read values back or branch on them, which a replay would miss.
+        published = all(getattr(arm, key) == getattr(Arm, key) for key in ("encoder", "features", "loss", "pairs"))
+        self._replays = self.device.type == "cuda" and published
         self.rate = torch.tensor(recipe.rate, device=self.device)  # a tensor, so that a replayed step sees it change
         self.optimiser = _optimiser(network, recipe, self.rate)
 
@@ -93,10 +96,7 @@ class Training:
     def epochs(self) -> Iterator[Epoch]:
         recipe, count = self.recipe, len(self.chosen)
         batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
-        step = self._step
-        if self.device.type == "cuda":
-            compile_blocks(self.network, recipe, count)
-            step = Replayed(self._step)
+        step = Replayed(self._step) if self._replays else self._step
         while self.done < recipe.epochs:
             self.network.train(not recipe.freeze_norm)
             torch.manual_seed(derived_seed(self.seed, self.done))
