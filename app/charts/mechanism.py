@@ -80,7 +80,7 @@ def agreement(report: Report) -> Chart:
                 Line([0, 1], y, colour=colours[row.arm]),
                 Points([0, 1], y, row.arm, colours[row.arm], hover=hover, links=links),
             ]
-        x = Axis("Test and support dominance", {0: "agree", 1: "differ"}, (-0.4, 1.4))
+        x = Axis("Dominances", {0: "agree", 1: "differ"}, (-0.4, 1.4))
         panels += [Panel(method_name(method), x, Axis("Accuracy (%)"), marks)] if marks else []
     table = tables.agreement(report)
     return Chart(table.name, table.title, f"{report.title(None)}. {table.caption}", panels, across=2)

@@ -8,7 +8,7 @@ from signlab.models.report.records import Occlusion, Report
 from signlab.models.report.tables import SIDES, fall_text
 from signlab.models.skeleton import BONES, NAMES
 
-_SMALLEST, _LARGEST = 3.5, 19  # pixels
+_SMALLEST, _LARGEST = 3, 12  # pixels
 
 
 def _pose() -> np.ndarray:

@@ -79,7 +79,7 @@ def _arm(plan: Plan, name: str) -> str:
     imported = all(donor.clips is None for donor in plan.donors if donor.arm == name)
     if name != plan.arms[0]:
         changes = [*["used imported checkpoints"] * imported, *_changes(own, base)]
-        return f"The arm {name} {joined(changes) or 'did not differ from the baseline'}."
+        return f"In the arm {name}, we {joined(changes) or 'changed nothing'}."
     recipe = own.training
     unsaid: dict[str, Any] = {"members": Recipe.members, "freeze_norm": Recipe.freeze_norm}
     plain = ArmPlan(
@@ -94,7 +94,7 @@ def _arm(plan: Plan, name: str) -> str:
         f"rotated by up to {recipe.rotate:g} rad"
     )
     extra = _changes(own, plain)
-    return f"The baseline, {name}, used {network}." + f" It {joined(extra)}." * bool(extra)
+    return f"The baseline, {name}, used {network}." + f" There we {joined(extra)}." * bool(extra)
 
 
 def _changes(own: ArmPlan, base: ArmPlan) -> list[str]:
