@@ -33,6 +33,9 @@ def read_cells(
     cells: dict[tuple[str, str], float] = {}
     lines: dict[tuple[str, str], int] = {}
     for row in rows:
+        for column in ("arm", "target", "method"):
+            if len(row[column]) > 200 or min(row[column]) < " ":
+                raise row.error(f"'{column}' must be a name of 200 characters at most, without control characters.")
         # Names that differ only in letter case are one name, as first spelt.
         arm, target = (spelt.setdefault((column, row[column].casefold()), row[column]) for column in ("arm", "target"))
         method = _SPELLINGS.get(row["method"].lower(), row["method"].lower())
