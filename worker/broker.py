@@ -24,7 +24,7 @@ class EmbeddedTransport(sqlalchemy.Transport):
     stirred = threading.Event()
     quick_until = 0.0
 
-    def drain_events(self, connection: Any, **_: Any) -> None:
+    def drain_events(self, connection: Any, timeout: Any = None, **_: Any) -> None:
         # One look a call, since Celery acknowledges a finished task, which frees its slot, only between two calls.
         try:
             super().drain_events(connection, timeout=0)

@@ -73,7 +73,7 @@ def _draw(axes: Axes, panel: Panel, characters: int) -> None:
                     "linewidth": mark.width * _POINTS_A_PIXEL,
                     "alpha": mark.opacity,
                 }
-                axes.plot(np.array(mark.x, float), np.array(mark.y, float), color=mark.colour, zorder=layer, **style)  # type: ignore[arg-type]
+                axes.plot(np.array(mark.x, float), np.array(mark.y, float), color=mark.colour, zorder=layer, **style)
             case Points():
                 _points(axes, mark, layer)
     _axis(axes, "x", panel.x, 11)
