@@ -66,8 +66,9 @@ def compare(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray, tests: 
     # More variance can bring more degrees of freedom, and must not buy a narrower interval with them.
     half = max(variance.quantile(1 - ALPHA / 2 / tests) for variance in (seeds, total))
     p = min(1.0, tests * max(seeds.p(gain), total.p(gain)))
-    verdict: Verdict = "gain" if gain - half > 0 else "loss" if gain + half < 0 else "within noise"
-    return Comparison(gain, verdict, gain - half, gain + half, seeds.quantile(1 - ALPHA / 2), p)
+    low, high = max(gain - half, -100), min(gain + half, 100)  # no two percentages differ by more
+    verdict: Verdict = "gain" if low > 0 else "loss" if high < 0 else "within noise"
+    return Comparison(gain, verdict, low, high, seeds.quantile(1 - ALPHA / 2), p)
 
 
 def donors_needed(arm: np.ndarray, baseline: np.ndarray, clusters: np.ndarray, gain: float) -> int | None:

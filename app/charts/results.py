@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import median
 from typing import Any
 
 from signlab.app.charts.colours import BAND, MUTED, arm_colours
@@ -75,7 +76,17 @@ def _forest(report: Report, rows: Sequence[Any], label: Callable[[Any], str], re
         panels.append(
             Panel(method_name(method), x, Axis.rows(labels), [Bands(boxes, "noise floor", BAND), *marks], height)
         )
-    return _same_span(panels, "x")
+    return _without_outliers(_same_span(panels, "x"))
+
+
+def _without_outliers(panels: list[Panel]) -> list[Panel]:
+    """An interval many times as long as the others runs off the chart, so that it does not flatten them."""
+    points = [mark for panel in panels for mark in panel.marks if isinstance(mark, Points)]
+    if not (ends := [max(map(abs, interval)) for mark in points for interval in mark.along_x if interval]):
+        return panels
+    most = max(2.5 * median(ends), 1.2 * max(abs(x or 0) for mark in points for x in mark.x), 1)
+    low, high = panels[0].x.span or (-most, most)
+    return [replace(p, x=replace(p.x, span=(max(low, -most), min(high, most)))) for p in panels]
 
 
 def gains(report: Report, shots: int | None = None, relative: bool = False) -> Chart:

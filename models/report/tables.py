@@ -149,6 +149,9 @@ def audits(report: Report) -> Table:
 
 def audit_gains(report: Report) -> Table:
     rows = sorted(report.audit_gains, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    audited = {audit.target for audit in report.audits if audit.auditable}
+    leaky = any(use.signer_disjoint is False for use in report.targets if use.name in audited)
+    overall = "All audited" + " (not all signer-disjoint)" * leaky
     return Table(
         "audit",
         "The gain on well-tracked clips",
@@ -158,7 +161,7 @@ def audit_gains(report: Report) -> Table:
             [
                 method_name(r.method),
                 r.arm,
-                report.title(r.target) if r.target else "All audited",
+                report.title(r.target) if r.target else overall,
                 SUBSETS[r.subset],
                 *_figures(r),
             ]

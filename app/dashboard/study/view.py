@@ -35,7 +35,10 @@ class View:
     def table(self, table: Table) -> Any:
         """With a link from each row to the cells behind it."""
         rows: list[list[Any]] = [
-            [parts.badge(cell) if name in _BADGED else cell for name, cell in zip(table.header, row, strict=True)]
+            [
+                parts.badge(cell) if name in _BADGED and cell != "–" else cell
+                for name, cell in zip(table.header, row, strict=True)
+            ]
             for row in table.rows
         ]
         for row, source in zip(rows, table.sources, strict=False):
