@@ -20,4 +20,4 @@ def _stamp(store: Store, study: str) -> list[float]:
     return [job.progress for job in jobs.list_jobs(store, study, kind="donor.train", limit=1000)]
 
 
-live_curves = parts.live("curves", _curves, _stamp)
+live_curves = parts.live("curves", _curves, _stamp, later=True)

@@ -161,12 +161,12 @@ def _key(mark: Mark) -> html.Span:
 
 
 def live(
-    name: str, render: Callable[..., Any], stamp: Callable[..., Any], seconds: float = 2
+    name: str, render: Callable[..., Any], stamp: Callable[..., Any], seconds: float = 2, later: bool = False
 ) -> Callable[..., html.Div]:
     """A part of a page that follows the store. Call this when your module loads, and what it returns in your page.
 
     Both functions get the store and the page's arguments, which must be JSON. The part is drawn again when `stamp`,
-    which must be cheap, gives something new.
+    which must be cheap, gives something new. With `later`, the rest of the page does not wait for it.
     """
     body, clock, seen = (f"{name}-{part}" for part in ("body", "clock", "seen"))
 
@@ -175,7 +175,7 @@ def live(
         Output(seen, "data"),
         Input(clock, "n_intervals"),
         State(seen, "data"),
-        prevent_initial_call=True,
+        prevent_initial_call=not later,
     )
     def refresh(_: int, last: dict[str, Any]) -> Any:
         store, arguments = current_store(), last["arguments"]
@@ -187,9 +187,8 @@ def live(
             return notice(str(error), "error"), no_update
 
     def part(store: Store, *arguments: Any) -> html.Div:
-        state = dcc.Store(id=seen, data={"arguments": arguments, "stamp": repr(stamp(store, *arguments))})
-        return html.Div(
-            [html.Div(render(store, *arguments), id=body), dcc.Interval(id=clock, interval=seconds * 1000), state]
-        )
+        first, content = (None, None) if later else (repr(stamp(store, *arguments)), render(store, *arguments))
+        state = dcc.Store(id=seen, data={"arguments": arguments, "stamp": first})
+        return html.Div([html.Div(content, id=body), dcc.Interval(id=clock, interval=seconds * 1000), state])
 
     return part

@@ -22,8 +22,8 @@ def demo_spec() -> StudySpec:
             "targets": targets,
             "arms": ["standard", "mirrored"],
             "donor_seeds": 3,
-            "shots": [1, 3],
-            "eval_seeds": 2,
+            "shots": [1, 2],
+            "eval_seeds": 4,
             "preset": "smoke",
             "training": {"epochs": 10, "batch": 16},
             "phonology": phonology_table(words, seed),  # so that a clone can add the arm "phonology"

@@ -69,13 +69,24 @@ def list_jobs(
     )
     order = rank, case((Job.state == "queued", Job.position), else_=-Job.position)
     with store.read() as db:
-        rows = db.execute(_filtered(select(*_COLUMNS), study, state, kind).order_by(*order).limit(limit).offset(offset))
+        page = _filtered(select(Job.id), study, state, kind).order_by(*order).limit(limit).offset(offset)
+        ids = db.scalars(page).all()  # only ids go through the sort of all jobs
+        rows = db.execute(select(*_COLUMNS).where(Job.id.in_(ids)).order_by(*order))
         return _with_children(db, [JobRecord(**row) for row in rows.mappings()])
 
 
 def count_jobs(store: Store, study: str | None = None) -> dict[str, int]:
     with store.read() as db:
         return dict(db.execute(_filtered(select(Job.state, func.count()), study).group_by(Job.state)).all())
+
+
+def pulse(store: Store) -> list[Any]:
+    """Cheap, and different whenever any job has been added or has moved."""
+    with store.read() as db:
+        active = (
+            select(Job.state, func.count(), func.sum(Job.progress)).where(Job.state.in_(ACTIVE)).group_by(Job.state)
+        )
+        return [*db.execute(active), db.scalar(select(func.max(Job.position)))]
 
 
 def get_job(store: Store, job: str) -> JobDetail:

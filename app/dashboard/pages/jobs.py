@@ -64,13 +64,7 @@ def _table(store: Store, query: Query) -> Any:
     )
 
 
-def _stamp(store: Store, query: Query) -> Any:
-    return jobs.count_jobs(store, query.get("study")), [
-        (j.id, j.progress) for j in _rows(store, query) if j.state == "running"
-    ]
-
-
-_live_table = parts.live("jobs", _table, _stamp)
+_live_table = parts.live("jobs", _table, lambda store, _: jobs.pulse(store))
 
 
 def job_list(store: Store, query: Query) -> Any:

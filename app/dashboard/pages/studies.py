@@ -7,7 +7,7 @@ from dash import dcc, html
 from signlab.app.dashboard import parts
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
-from signlab.app.operations import reports, studies
+from signlab.app.operations import jobs, reports, studies
 from signlab.app.store import Store
 from signlab.app.viewer import viewer
 
@@ -44,9 +44,7 @@ def _table(store: Store, query: Query) -> Any:
     return parts.card(None, parts.table(["Study", "State", "Started"], rows), parts.pager(["studies"], query, total))
 
 
-_live_table = parts.live(
-    "studies", _table, lambda store, query: [(s.id, s.state, s.progress) for s in _page_of(store, query)]
-)
+_live_table = parts.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))
 
 
 def study_list(store: Store, query: Query) -> Any:
