@@ -49,8 +49,8 @@ async def _start(
 
 
 @router.get("")
-def list_corpora(store: StoreOf) -> list[dict[str, Any]]:
-    return corpora.list_corpora(store)
+def list_corpora(store: StoreOf, limit: Limit = 1000, offset: Offset = 0) -> list[dict[str, Any]]:
+    return corpora.list_corpora(store)[offset : offset + limit]
 
 
 @router.post("", status_code=202, openapi_extra=_documented(imports.ImportRequest))

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from signlab.app.api.common import StoreOf, attachment
+from signlab.app.api.common import Limit, Offset, StoreOf, attachment
 from signlab.app.api.multipart import FILES_SCHEMA, receive
 from signlab.app.operations import jobs, recognisers, recognisers_answers
 from signlab.app.operations.imports import PreviewRequest
@@ -22,8 +22,8 @@ _FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": {"fi
 
 
 @router.get("")
-def list_recognisers(store: StoreOf) -> list[RecogniserRecord]:
-    return recognisers.list_recognisers(store)
+def list_recognisers(store: StoreOf, limit: Limit = 1000, offset: Offset = 0) -> list[RecogniserRecord]:
+    return recognisers.list_recognisers(store)[offset : offset + limit]
 
 
 @router.post("", status_code=202)
