@@ -166,16 +166,9 @@ class StudySpec(Strict):
             raise InputError(f"arm.{name}.features: the encoder 'hands' makes its own features. Leave `features` out.")
         if arm.encoder != "hands" and own.training.members:
             raise InputError(f'arm.{name}.training.members: only encoder = "hands" is an ensemble.')
-        parts: list[tuple[str, steps.Kind, tuple[str, ...]]] = [
-            ("dominance", "dominance", (arm.dominance,)),
-            ("augment", "augment", arm.augment),
-            ("features", "features", arm.features),
-            ("encoder", "encoders", (arm.encoder,)),
-        ]
-        for field, kind, names in parts:
+        for field, kind, step in steps.named_by(arm):
             try:
-                for step in names:
-                    steps.find(kind, step)
+                steps.find(kind, step)
             except InputError as error:
                 raise InputError(f"arm.{name}.{field}: {error}") from None
         return arm

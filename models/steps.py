@@ -3,10 +3,12 @@
 Names can be listed without importing PyTorch. Only a name ever travels in a spec, never code.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
+from signlab.models.arms import Arm
 from signlab.models.errors import InputError, choices
 
 Kind = Literal["dominance", "augment", "features", "encoders"]
@@ -44,6 +46,14 @@ def find(kind: Kind, name: str) -> EntryPoint:
             f"Your own package can add it, through the entry point group signlab.{kind}."
         )
     return available(kind)[name]
+
+
+def named_by(arm: Arm) -> Iterator[tuple[str, Kind, str]]:
+    """Each step of the arm: the field that names it, its kind and its name."""
+    yield "dominance", "dominance", arm.dominance
+    yield from (("augment", "augment", name) for name in arm.augment)
+    yield from (("features", "features", name) for name in arm.features)
+    yield "encoder", "encoders", arm.encoder
 
 
 def load(kind: Kind, name: str) -> Any:

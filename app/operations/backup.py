@@ -130,7 +130,5 @@ def _load(connection: Connection, table: Table, archive: zipfile.ZipFile) -> Non
 def _restore_file(store: Store, archive: zipfile.ZipFile, name: str) -> None:
     if ".." in PurePosixPath(name).parts:
         raise InputError(f"The backup names a file outside the store: {name}")
-    with store.files.scratch() as path:
-        with archive.open(name) as source, path.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
+    with archive.open(name) as source, store.files.received(source) as path:
         store.files.write(name.removeprefix("files/"), path)

@@ -1,6 +1,5 @@
 """Finished donors, trained here or imported from the official CTR-GCN repository."""
 
-import shutil
 from typing import IO
 
 from pydantic import BaseModel
@@ -49,9 +48,7 @@ def list_donors(store: Store, limit: int = 100, offset: int = 0) -> list[DonorSu
 
 def import_official(store: Store, name: str, file: IO[bytes]) -> jobs.JobDetail:
     """The job's id is the donor's."""
-    with store.files.scratch(".pt") as path:
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+    with store.files.received(file, ".pt") as path:
         if path.stat().st_size > MAX_CHECKPOINT_MB * 2**20:
             raise TooLargeError(f"A checkpoint may have {MAX_CHECKPOINT_MB} MB at most. Save the state dict alone.")
         stored = store.files.put(path)

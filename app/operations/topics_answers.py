@@ -1,6 +1,5 @@
 """Asking a trained detector for the topic of a new video or transcript. A job works out the answer."""
 
-import shutil
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -57,9 +56,7 @@ def ask_upload(store: Store, source: str, choice: Choice, name: str, file: IO[by
     if (suffix := Path(name).suffix.lower()) == ".txt":
         return _ask_text(store, source, choice, name, as_text(file.read(4 * MAX_CHARACTERS + 4), name))
     chosen = _chosen(store, source, choice, suffix)
-    with store.files.scratch() as path:
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+    with store.files.received(file) as path:
         if path.stat().st_size > store.settings.max_upload_mb * 2**20:
             raise TooLargeError(f"The file may have {store.settings.max_upload_mb} MB at most.")
         upload = uploads.begin(store)

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from fsspec.core import url_to_fs
@@ -37,6 +37,14 @@ class Files:
         """A local path to write to before `put`. It is removed afterwards."""
         with tempfile.TemporaryDirectory(dir=self.cache, prefix="scratch-") as folder:
             yield Path(folder) / f"file{suffix}"
+
+    @contextmanager
+    def received(self, stream: IO[bytes], suffix: str = "") -> Iterator[Path]:
+        """A scratch file with the rest of the stream in it."""
+        with self.scratch(suffix) as path:
+            with path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            yield path
 
     def put(self, path: Path) -> str:
         """Store a copy of the file, and return its name: its SHA-256 and its suffix."""

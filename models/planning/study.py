@@ -206,12 +206,6 @@ def _title(donor: DonorPlan) -> str:
 
 def _packages(arm: Arm) -> dict[str, Any]:
     """The versions of the user's own packages that the arm draws on, which decide its results too."""
-    named: dict[steps.Kind, tuple[str, ...]] = {
-        "dominance": (arm.dominance,),
-        "augment": arm.augment,
-        "features": arm.features,
-        "encoders": (arm.encoder,),
-    }
-    found = [steps.find(kind, name).dist for kind, names in named.items() for name in names]
+    found = [steps.find(kind, name).dist for _, kind, name in steps.named_by(arm)]
     versions = {package.name: package.version for package in found if package}
     return {"packages": versions} if versions else {}
