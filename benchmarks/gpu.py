@@ -1,6 +1,6 @@
 """A donor epoch and fine-tuning cells on a GPU, at the `paper` preset, beside the official repository.
 
-    python benchmarks/gpu.py OFFICIAL_REPOSITORY TARGET.npz
+    python benchmarks/gpu.py OFFICIAL_REPOSITORY TARGET.npz...
 
 The donor corpus is synthetic. Both sides fine-tune the same donor on the same episodes of the target.
 """
@@ -42,38 +42,44 @@ def seconds_each(epochs: Iterable) -> np.ndarray:
     return np.diff([time.perf_counter(), *(time.perf_counter() for _ in epochs)])  # an epoch ends by reading its loss
 
 
-def donors(repository: Path, epochs: int) -> Donor:
-    corpus = with_depth(generate(words=226, signers=34))
-    train, held_out = donor_split(pool_of(corpus))
-    train = train[: len(train) // 256 * 256]
-    recipe, labels = replace(PAPER.training, epochs=epochs), np.unique(corpus.label, return_inverse=True)[1]
-    print(f"Donor: {len(train)} synthetic clips, {epochs} epochs. First epoch, later epochs' median, held-out accuracy")
+class DonorTask:
+    def __init__(self, epochs: int, signers: int = 34) -> None:
+        self.corpus = with_depth(generate(words=226, signers=signers))
+        self.train, self.held_out = donor_split(pool_of(self.corpus))
+        self.recipe = replace(PAPER.training, epochs=epochs)
+        print(f"Donor: {len(self.train)} synthetic clips, {epochs} epochs. First epoch, later ones' median, accuracy")
 
-    def show(name: str, seconds: np.ndarray, accuracy: float) -> None:
-        print(f"  {name:20}{seconds[0]:7.1f} s{np.median(seconds[1:]):7.2f} s{accuracy:7.1f}%", flush=True)
+    def ours(self) -> Donor:
+        donor, training = start_donor(self.corpus, self.train, Arm(), self.recipe, VIEW, seed=0)
+        seconds = seconds_each(training.epochs())
+        show("signlab", seconds, donor.accuracy(training.clips, self.held_out, self.corpus.label))
+        return donor
 
-    donor, training = start_donor(corpus, train, Arm(), recipe, VIEW, seed=0)
-    show("signlab", seconds_each(training.epochs()), donor.accuracy(training.clips, held_out, corpus.label))
-    torch.backends.cudnn.deterministic = True  # as the repository sets it
-    model = official.network(repository, 226).cuda()
-    seconds = seconds_each(
-        official.epochs(model, official.Feeder(corpus, train, labels[train], True), recipe, workers=8)
-    )
-    show("official", seconds, official.accuracy(model, official.Feeder(corpus, held_out, labels[held_out], False)))
-    torch.backends.cudnn.deterministic = False
-    return donor
+    def theirs(self, repository: Path) -> None:
+        labels = np.unique(self.corpus.label, return_inverse=True)[1]
+        train, held_out = (
+            official.Feeder(self.corpus, c, labels[c], c is self.train) for c in (self.train, self.held_out)
+        )
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):  # as the repository sets it
+            model = official.network(repository, 226)
+            seconds = seconds_each(official.epochs(model, train, self.recipe, workers=8))
+            show("official", seconds, official.accuracy(model, held_out))
+
+
+def show(name: str, seconds: np.ndarray, accuracy: float) -> None:
+    print(f"  {name:20}{seconds[0]:7.1f} s{np.median(seconds[1:]):7.2f} s{accuracy:7.1f}%", flush=True)
 
 
 def cells(repository: Path, donor: Donor, target: Corpus, seeds: int) -> None:
     clips = Clips.prepare(target, VIEW, donor.arm)
     weights = {k: v for k, v in official_views(donor.network.encoder, donor.network.head).items() if k[:3] != "fc."}
-    print("Fine-tuning cells. Support clips; official's seconds and accuracy; signlab's")
+    print("Fine-tuning cells, in the order run. Support clips; official's seconds and accuracy; signlab's")
     for episode in (e for seed in range(seeds) for e in draw_episodes(pool_of(target), [1, 5], seed)):
         start = time.perf_counter()
         ours = 100 * np.mean(by_finetuning(donor, clips, episode, PAPER.finetune) == episode.truth)
         middle = time.perf_counter()
         torch.backends.cudnn.deterministic = True
-        model = official.network(repository, len(episode.words)).cuda()
+        model = official.network(repository, len(episode.words))
         model.load_state_dict(weights, strict=False)
         labels = np.repeat(np.arange(len(episode.words)), episode.shots)
         list(official.epochs(model, official.Feeder(target, episode.support.ravel(), labels, True), PAPER.finetune, 0))
@@ -87,11 +93,14 @@ def cells(repository: Path, donor: Donor, target: Corpus, seeds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
-    parser.add_argument("target", type=Path)
+    parser.add_argument("targets", type=Path, nargs="+")
     parser.add_argument("--epochs", type=int, default=8)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     print(torch.cuda.get_device_name(), "PyTorch", torch.__version__)
-    trained = donors(arguments.repository, arguments.epochs)
-    cells(arguments.repository, trained, with_depth(read_npz(arguments.target)), arguments.seeds)
+    task = DonorTask(arguments.epochs)
+    task.theirs(arguments.repository)
+    trained = task.ours()
+    for path in arguments.targets:
+        cells(arguments.repository, trained, with_depth(read_npz(path)), arguments.seeds)

@@ -9,10 +9,13 @@ import torch
 import torch.nn.functional as F
 from torch.utils.data import DataLoader, Dataset
 
+from signlab.models.clips import best_device
 from signlab.models.corpus import Corpus
 from signlab.models.normalise import normalised
 from signlab.models.recipes import Recipe
 from signlab.models.skeleton import NODES, adjacency
+
+DEVICE = best_device()
 
 
 class Graph:
@@ -21,7 +24,10 @@ class Graph:
 
 def network(repository: Path, words: int) -> torch.nn.Module:
     sys.path.insert(0, str(repository))
-    return importlib.import_module("model.ctrgcn").Model(words, NODES, 1, "official.Graph")
+    # It calls int() on an array of one number, which NumPy no longer allows.
+    importlib.import_module("feeders.tools").int = lambda number: int(np.asarray(number).item())
+    model = importlib.import_module("model.ctrgcn").Model(words, NODES, 1, "official.Graph")
+    return model.to(DEVICE)
 
 
 class Feeder(Dataset):
@@ -49,7 +55,7 @@ def epochs(model: torch.nn.Module, feeder: Feeder, recipe: Recipe, workers: int)
         model.train()
         for number, (x, labels) in enumerate(loader):
             optimiser.param_groups[0]["lr"] = recipe.rate_at((epoch + (number + 0.5) / len(loader)) / recipe.epochs)
-            loss = F.cross_entropy(model(x.cuda()), labels.cuda())
+            loss = F.cross_entropy(model(x.to(DEVICE)), labels.to(DEVICE))
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -59,5 +65,5 @@ def epochs(model: torch.nn.Module, feeder: Feeder, recipe: Recipe, workers: int)
 @torch.no_grad()
 def accuracy(model: torch.nn.Module, feeder: Feeder) -> float:
     model.eval()
-    hits = [model(x.cuda()).argmax(dim=1).cpu() == labels for x, labels in DataLoader(feeder, 256)]
+    hits = [model(x.to(DEVICE)).argmax(dim=1).cpu() == labels for x, labels in DataLoader(feeder, 256)]
     return 100 * torch.cat(hits).float().mean().item()

@@ -16,6 +16,7 @@ from signlab.models.matching import Prototypes
 from signlab.models.metric import CosineHead
 from signlab.models.recipes import Recipe
 from signlab.models.training import Training, derived_seed
+from signlab.models.updates import warm_updater
 
 # Clips. A description takes 160 kB at the cpu preset.
 _DESCRIBED_AT_ONCE, _DESCRIPTIONS_KEPT = 512, 2500
@@ -55,11 +56,14 @@ def by_finetuning(donor: Donor, clips: Clips, episode: Episode, recipe: Recipe) 
     network, arm, support = copy.deepcopy(donor.network), replace(donor.arm, invent=()), episode.support.ravel()
     torch.manual_seed(seed)
     network.new_head(len(episode.words))
+    network.to(clips.points.device)
     if isinstance(network.head, CosineHead):
         examples = torch.from_numpy(network.evaluate(lambda x: network.parts(x)[0], clips, support))
         network.head.start_from(examples.unflatten(0, episode.support.shape))
     labels = np.repeat(np.arange(len(episode.words)), episode.shots)[:, None]
-    deque(Training(network, clips, support, labels, arm, recipe, seed).epochs(), maxlen=0)
+    training = Training(warm_updater(network, arm, recipe), clips, support, labels, seed)
+    deque(training.epochs(), maxlen=0)
+    network = training.network
     if arm.match:
         tuned = replace(donor, network=network)
         return by_matching(lambda chosen: tuned.describe(clips, chosen, arm.match), episode, arm.match)

@@ -17,6 +17,7 @@ from signlab.models.errors import InputError
 from signlab.models.networks.official import load_official
 from signlab.models.recipes import Recipe, View
 from signlab.models.training import Training, derived_seed
+from signlab.models.updates import Updater
 
 FORMAT = 1
 
@@ -110,7 +111,8 @@ def start_donor(
     table = _phonology_codes(words.tolist(), phonology if phonology and arm.phonology else {})
     donor = Donor.untrained(arm, recipe, view, words.tolist(), seed, tuple(int(n) + 1 for n in table.max(axis=0)))
     clips = Clips.prepare(corpus, view, arm)
-    return donor, Training(donor.network, clips, chosen, np.column_stack([labels, table[labels]]), arm, recipe, seed)
+    updater = Updater(donor.network, arm, recipe)
+    return donor, Training(updater, clips, chosen, np.column_stack([labels, table[labels]]), seed)
 
 
 def _phonology_codes(words: list[str], phonology: Phonology) -> np.ndarray:

@@ -23,6 +23,7 @@ from signlab.models.recipes import HANDS_PRESETS, Recipe, View
 from signlab.models.skeleton import HANDS
 from signlab.models.tidy import FRAMES_OUT
 from signlab.models.training import Training, derived_seed
+from signlab.models.updates import Updater
 
 ARM = replace(ARMS["best"], pairs=0.0, invent=(), match=())
 _RECIPE = replace(HANDS_PRESETS["cpu"].training, width=64, members=8, epochs=15, rate=3e-3, crop=0.2, rotate=0.3)
@@ -88,7 +89,9 @@ def start_learning(corpus: Corpus, recipe: Recipe, seed: int = 0) -> tuple[Domin
         DominanceNetwork(recipe, len(words)),
         np.column_stack([word, apparent_sides(clips, people(corpus))]),
     )
-    training = Training(network, clips, np.arange(len(corpus)), labels, ARM, recipe, seed)
+    training = Training(
+        Updater(network.to(clips.points.device), ARM, recipe), clips, np.arange(len(corpus)), labels, seed
+    )
     # Trackers lose hands that touch, so which hand is tracked must not be the only cue that is learned.
     training.augment |= {"lose again": lose, "lose once more": lose}
     return network, training

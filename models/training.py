@@ -11,14 +11,11 @@ import torch
 from torch import Generator, Tensor
 
 from signlab.models import steps
-from signlab.models.arms import Arm
 from signlab.models.augment import rotate, uniform
-from signlab.models.classifier import Classifier
 from signlab.models.clips import Clips
-from signlab.models.cuda import Replayed
 from signlab.models.errors import DivergedError
 from signlab.models.invent import invented
-from signlab.models.recipes import Recipe
+from signlab.models.updates import Updater
 
 _PURPOSES = ("order", "pairs", "window", "invent", "rotate")
 
@@ -33,13 +30,6 @@ class Epoch:
 def derived_seed(*parts: object) -> int:
     """A seed for one purpose. Purposes share no stream, so that adding a step to an arm leaves the others alone."""
     return zlib.crc32(repr(parts).encode())
-
-
-def _optimiser(network: Classifier, recipe: Recipe, rate: Tensor) -> torch.optim.Optimizer:
-    weights, decay = network.parameters(), recipe.weight_decay
-    if recipe.optimiser == "adamw":
-        return torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True, capturable=rate.is_cuda)
-    return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=decay, nesterov=True, fused=True)
 
 
 class Partners:
@@ -59,44 +49,27 @@ class Partners:
 
 
 class Training:
-    """Fits a network to the chosen clips. `labels` is (chosen, 1 + auxiliary features)."""
+    """Fits an updater's network to the chosen clips. `labels` is (chosen, 1 + auxiliary features)."""
 
-    def __init__(
-        self,
-        network: Classifier,
-        clips: Clips,
-        chosen: np.ndarray,
-        labels: np.ndarray,
-        arm: Arm,
-        recipe: Recipe,
-        seed: int,
-    ) -> None:
-        self.device = clips.points.device
-        self.network, self.clips, self.recipe, self.seed = network.to(self.device), clips, recipe, seed
+    def __init__(self, updater: Updater, clips: Clips, chosen: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        self.updater, self.network, self.recipe, arm = updater, updater.network, updater.recipe, updater.arm
+        self.clips, self.device, self.seed = clips, clips.points.device, seed
         self.chosen, self.labels = clips.index(chosen), clips.index(labels)
         self.augment = {name: steps.load("augment", name) for name in arm.augment}
         self.invent, self.partners = arm.invent, Partners(self.labels[:, 0]) if arm.pairs else None
         self.done = 0
-        # Only the published network is known not to read values back or branch on them, which a replay would miss.
-        published = all(getattr(arm, key) == getattr(Arm, key) for key in ("encoder", "features", "loss", "pairs"))
-        self._replays = self.device.type == "cuda" and published
-        self.rate = torch.tensor(recipe.rate, device=self.device)  # a tensor, so that a replayed step sees it change
-        self.optimiser = _optimiser(network, recipe, self.rate)
 
     def state(self) -> dict[str, Any]:
         """With the same arguments, all that `resume` needs to carry on as if never stopped."""
-        return {"done": self.done, "network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
+        return {"done": self.done, **self.updater.state()}
 
     def resume(self, state: dict[str, Any]) -> None:
         self.done = state["done"]
-        self.network.load_state_dict(state["network"])
-        self.optimiser.load_state_dict(state["optimiser"])
-        self.optimiser.param_groups[0]["lr"] = self.rate
+        self.updater.resume(state)
 
     def epochs(self) -> Iterator[Epoch]:
         recipe, count = self.recipe, len(self.chosen)
         batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
-        step = Replayed(self._step) if self._replays else self._step
         while self.done < recipe.epochs:
             self.network.train(not recipe.freeze_norm)
             torch.manual_seed(derived_seed(self.seed, self.done))
@@ -104,8 +77,8 @@ class Training:
             totals = torch.zeros(2, device=self.device)
             order = torch.randperm(count, generator=random["order"], device=self.device)
             for number, batch in enumerate(order.tensor_split(batches)):
-                self.rate.fill_(recipe.rate_at((self.done + (number + 0.5) / batches) / recipe.epochs))
-                totals += step(*self._examples(batch, random))
+                progress = (self.done + (number + 0.5) / batches) / recipe.epochs
+                totals += self.updater.step(*self._examples(batch, random), progress)
             self.done += 1
             loss, hits = totals.tolist()
             if not math.isfinite(loss):
@@ -126,16 +99,3 @@ class Training:
 
     def _generator(self, purpose: str) -> Generator:
         return Generator(self.device).manual_seed(derived_seed(self.seed, self.done, purpose))
-
-    def _step(self, x: Tensor, labels: Tensor) -> Tensor:
-        """One update. Returns the batch's summed loss and its number of hits."""
-        self.optimiser.zero_grad()
-        totals = torch.zeros(2, device=self.device)
-        parts = math.ceil(len(x) / self.recipe.micro_batch)
-        for part, truth in zip(x.tensor_split(parts), labels.tensor_split(parts), strict=True):
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=x.is_cuda, cache_enabled=False):
-                loss, logits = self.network.loss(part, truth)
-            (loss * len(part) / len(x)).backward()
-            totals += torch.stack([loss.detach() * len(part), (logits.argmax(dim=1) == truth[:, 0]).sum()])
-        self.optimiser.step()
-        return totals

@@ -23,15 +23,22 @@ def aggregate(
     """(clips, nodes, frames, channels). On a CPU under `torch.export`, plain operators only."""
     if rows.is_cpu and not torch.compiler.is_compiling():
         return _InCache.apply(rows, weight, bias, queries, keys, planes, mix)
-    nodes = rows.shape[1]
-    extra = -nodes % 8 if rows.is_cuda else 0  # tensor cores want multiples of eight
-    rows = F.pad(rows, (0, 0, 0, 0, 0, extra))
-    basis = _basis(F.pad(queries, (0, extra)), F.pad(keys, (0, extra)), F.pad(planes, (0, extra, 0, extra)))
-    real = torch.arange(nodes + extra, device=rows.device) < nodes
-    graphs = torch.bmm(mix, (basis * real).flatten(2)).view(-1, nodes + extra, nodes + extra)
-    values = torch.addmm(bias.view(-1, 1), weight.flatten(0, 1), rows.flatten(0, 2).T).view(-1, *rows.shape[1:3])
-    mixed = torch.bmm(graphs, values).view(3, -1, *rows.shape[:3]).sum(dim=0, dtype=values.dtype)
-    return mixed[:, :, :nodes].permute(1, 2, 3, 0).contiguous()
+    (_, nodes, frames, inputs), channels = rows.shape, mix.shape[1]
+    # Tensor cores want multiples of eight. The bias is the weight of a channel of ones, so added nodes send nothing.
+    more_nodes, more_inputs, more_planes = (-n % 8 if rows.is_cuda else 0 for n in (nodes, inputs + 1, mix.shape[2]))
+    rows = F.pad(F.pad(rows, (0, 1), value=1), (0, more_inputs, 0, 0, 0, more_nodes)).flatten(0, 2).T
+    weight = F.pad(torch.cat([weight, bias.unsqueeze(2)], dim=2), (0, more_inputs))
+    queries, keys, size = F.pad(queries, (0, more_nodes)), F.pad(keys, (0, more_nodes)), nodes + more_nodes
+    planes, mix = F.pad(planes, (0, more_nodes, 0, more_nodes, 0, more_planes)), F.pad(mix, (0, more_planes))
+    basis = _basis(queries, keys, planes).flatten(2)
+    if rows.is_cuda and torch.is_autocast_enabled("cuda"):
+        rows = rows.to(torch.get_autocast_dtype("cuda"))  # once, for all three products
+    # A subset at a time: a batch of three very long products would occupy only three of a GPU's processors.
+    first, second, third = (
+        torch.bmm((m @ b).view(-1, size, size), (w @ rows).view(-1, size, frames))
+        for m, b, w in zip(mix.unbind(), basis.unbind(), weight.unbind(), strict=True)
+    )
+    return (first + second + third).view(channels, -1, size, frames)[:, :, :nodes].permute(1, 2, 3, 0).contiguous()
 
 
 def _basis(queries: Tensor, keys: Tensor, planes: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ channel. With the nodes folded into the batch, PyTorch picks its fast convolutio
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -47,6 +48,10 @@ def shortcut(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
     return nn.Sequential(convolution(inputs, outputs, stride=stride), nn.BatchNorm2d(outputs))
 
 
+def run_block(block: nn.Module, rows: Tensor) -> Tensor:
+    return as_rows(block(from_rows(rows)))
+
+
 class GraphEncoder(nn.Module):
     """Normalise each node's channels, run the blocks, and average over frames and nodes.
 
@@ -62,10 +67,13 @@ class GraphEncoder(nn.Module):
         self.data_bn = nn.BatchNorm1d(NODES * channels)
         self.blocks = nn.Sequential(*(self.block(inputs[i], *plan[i], first=i == 0) for i in range(blocks)))
         self.size = inputs[-1]
+        self.train_block: Callable[[nn.Module, Tensor], Tensor] = run_block  # a GPU puts a compiled one here
 
     def forward(self, x: Tensor) -> Tensor:
         """(clips, frames, 49, channels), NaN where not tracked -> (clips, size)."""
         clips, frames = x.shape[:2]
         x = self.data_bn(x.nan_to_num().reshape(clips * frames, -1))
         rows = x.view(clips, frames, NODES, -1).transpose(1, 2).contiguous()
-        return as_rows(self.blocks(from_rows(rows))).mean(dim=(1, 2))
+        for block in self.blocks:
+            rows = self.train_block(block, rows) if self.training else run_block(block, rows)
+        return rows.mean(dim=(1, 2))

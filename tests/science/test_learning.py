@@ -22,6 +22,8 @@ from signlab.models.occlusion import by_dominance, logit_falls
 from signlab.models.recipes import PRESETS, Recipe, View
 from signlab.models.scoring import tallies
 from signlab.models.synthetic import generate, phonology_table
+from signlab.models.training import Training
+from signlab.models.updates import Updater, warm_updater
 
 CORPUS = generate(words=5, signers=6)
 SMOKE = PRESETS["smoke"]
@@ -221,3 +223,23 @@ def test_a_checkpoint_is_never_unpickled(tmp_path):
     with pytest.raises(InputError, match="more than weights"):
         Donor.from_official(tmp_path / "bad.pt")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("optimiser", ["sgd", "adamw"])
+def test_a_cell_does_not_depend_on_the_cells_before_it(optimiser):
+    clips, recipe = Clips.prepare(CORPUS, View(), Arm()), replace(SMOKE.finetune, epochs=4, optimiser=optimiser)
+    donors = [Donor.untrained(Arm(), recipe, View(), list("abcde"), seed).network for seed in (0, 1)]
+    labels = np.unique(CORPUS.label, return_inverse=True)[1][:, None]
+
+    def tuned(make, donor):
+        training = Training(make(copy.deepcopy(donor), Arm(), recipe), clips, EVERY, labels, seed=0)
+        list(training.epochs())
+        return training.updater, copy.deepcopy(training.network.state_dict())
+
+    (first, _), (second, warm), (_, fresh) = (
+        tuned(warm_updater, donors[0]),
+        tuned(warm_updater, donors[1]),
+        tuned(Updater, donors[1]),
+    )
+    assert first is second
+    torch.testing.assert_close(warm, fresh, atol=0, rtol=0)

@@ -91,6 +91,10 @@ def test_donors_are_added_with_one_click(page, service):
     assert service.wait(f"studies/{study}")["spec"]["donor_seeds"] == 3
     page.get_by_label("True gain (points)").fill("90")
     expect(page.locator("#advice")).to_contain_text("a gain of 90.0 points")
+    before = page.locator(".answer").inner_text()
+    service.post(f"studies/{study}/donors", json={"more": 1})
+    expect(page.locator(".answer")).not_to_have_text(before, use_inner_text=True)  # drawn again, sparing the typed gain
+    expect(page.get_by_label("True gain (points)")).to_have_value("90")
 
 
 def test_a_job_shows_live_curves_and_can_be_cancelled_and_retried(page, service):

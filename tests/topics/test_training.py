@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from signlab.models.clips import best_device
 from signlab.models.errors import DivergedError
 from signlab.models.topics.detector import Trial, winner
 from signlab.models.topics.networks import Shape
@@ -45,7 +46,7 @@ def test_the_rate_warms_up_and_halves_after_eight_epochs_without_a_better_loss()
 
 @pytest.mark.parametrize("architecture", NETWORKS)
 def test_each_network_learns_and_survives_saving(architecture):
-    network, _ = train(architecture, SHAPE, QUICK, TRAIN, VAL, seed=0)
+    network, _ = train(architecture, SHAPE, QUICK, TRAIN, VAL, seed=0, device=best_device().type)
     output = logits(network, TEST, 300)
     assert np.mean(output.argmax(1).numpy() == TEST.labels) > 0.85
     restored = NeuralDetector.from_arrays(NeuralDetector(architecture, SHAPE, QUICK, network).to_arrays())

@@ -81,8 +81,12 @@ def study_page(store: Store, query: Query, study: str) -> Any:
     record = studies.get_study(store, study)
     if record.kind not in reports.KINDS:
         return dcc.Location(id="elsewhere", href=address(record))
-    trains = record.kind == "transfer" and query.get("view", "results") == "results"
-    return [_live_body(store, study, query), live_curves(store, study) if trains else None]
+    tab = query.get("view", "results")
+    return [
+        _live_body(store, study, query),
+        live_curves(store, study) if tab == "results" and record.kind == "transfer" else None,
+        checks.more_donors(record) if tab == "checks" and len(reports.plan_of(store, study).arms) > 1 else None,
+    ]
 
 
 PAGES = [Page("/studies/<study>", study_page, shareable=True)]

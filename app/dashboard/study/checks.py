@@ -1,4 +1,4 @@
-"""What a reviewer would ask: enough donors, in-language accuracy, the audit, donor size, and who was tested."""
+"""What a reviewer would ask: in-language accuracy, the audit, donor size, who was tested, and enough donors."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from signlab.app.dashboard.routing import current_store
 from signlab.app.dashboard.study.view import View
 from signlab.app.links import link
 from signlab.app.operations import reports
+from signlab.app.operations.studies import StudyDetail
 from signlab.models.report import tables
 from signlab.models.report.records import Advice
 from signlab.models.report.words import advised
@@ -30,7 +31,6 @@ def render(view: View) -> list[Any]:
         if trained and not asked
     ]
     return [
-        _more_donors(view) if len(report.arms) > 1 else None,
         parts.chart(results.in_language(report), view.table(tables.in_language(report))),
         parts.chart(results.audit(report), view.numbers(tables.audit_gains(report))),
         view.card(tables.audits(report)),
@@ -41,16 +41,16 @@ def render(view: View) -> list[Any]:
     ]
 
 
-def _more_donors(view: View) -> Any:
-    trained = view.record.kind == "transfer"
+def more_donors(record: StudyDetail) -> Any:
+    """Outside the part of the page that follows the study, so that a gain being typed is never wiped."""
     gain = dcc.Input(
         id="wanted-gain", type="number", min=0.01, max=100, step="any", placeholder="as measured", debounce=0.4
     )
     return parts.card(
         "How many donors would it take?",
         html.Div(parts.field("True gain (points)", gain), style={"maxWidth": "14rem"}),
-        html.Div(_advice(view.report.id, view.report.advice, trained), id="advice"),
-        dcc.Store(id="advice-of", data=[view.report.id, trained]),
+        html.Div(id="advice"),
+        dcc.Store(id="advice-of", data=[record.id, record.kind == "transfer"]),
         caption="To find a true gain of this size four times in five, if the noise is as seen so far. "
         "Adding donors reuses all that exists. Choose once: adding until a gain appears inflates false alarms.",
     )
@@ -69,8 +69,8 @@ def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
 
 
 @callback(
-    Output("advice", "children"), Input("wanted-gain", "value"), State("advice-of", "data"), prevent_initial_call=True
+    Output("advice", "children"), Input("wanted-gain", "value"), Input("study-seen", "data"), State("advice-of", "data")
 )
-def _advise(gain: float | None, of: list[Any]) -> Any:
+def _advise(gain: float | None, _: Any, of: list[Any]) -> Any:
     study, trained = of
     return _advice(study, reports.advice(current_store(), study, gain or None), trained)

@@ -1,0 +1,79 @@
+"""CTR-GCN at its published size on one CPU thread, beside the official repository: a training step, and embedding.
+
+    python benchmarks/network.py OFFICIAL_REPOSITORY
+
+Both sides hold the same weights and take turns in one process. Times are medians, in CPU milliseconds a clip.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import official
+import torch
+import torch.nn.functional as F
+
+from signlab.models.arms import Arm
+from signlab.models.donor import Donor
+from signlab.models.networks.official import official_views
+from signlab.models.recipes import Recipe, View
+from signlab.models.skeleton import NODES
+from signlab.models.updates import Updater
+
+WORDS = 226
+
+
+def compare(name: str, clips: int, rounds: int, theirs: Callable, ours: Callable) -> None:
+    seconds = np.zeros((rounds + 1, 2))
+    for row in seconds:
+        for side, work in enumerate((theirs, ours)):
+            start = time.process_time()
+            work()
+            row[side] = time.process_time() - start
+    a, b = 1000 * np.median(seconds[1:], axis=0) / clips
+    print(f"{name:28}{a:9.1f}{b:9.1f}{a / b:7.2f}×", flush=True)
+
+
+def batch(clips: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The same clips in our layout and in the official one."""
+    x = torch.randn(clips, 64, NODES, 3)
+    return x, x.permute(0, 3, 1, 2).unsqueeze(4).contiguous()
+
+
+def training(donor: Donor, model: torch.nn.Module, clips: int, rounds: int) -> None:
+    (x, their_x), labels = batch(clips), torch.randint(WORDS, (clips, 1))
+    updater = Updater(donor.network.train(), donor.arm, replace(donor.recipe, rate=1e-3))
+    optimiser = torch.optim.SGD(model.train().parameters(), 1e-3, 0.9, weight_decay=4e-4, nesterov=True)
+
+    def their_step() -> None:
+        optimiser.zero_grad()
+        F.cross_entropy(model(their_x), labels[:, 0]).backward()
+        optimiser.step()
+
+    compare(f"Training step, batch {clips}", clips, rounds, their_step, lambda: updater.step(x, labels, 0.1))
+
+
+@torch.no_grad()
+def embedding(donor: Donor, model: torch.nn.Module, clips: int, rounds: int) -> None:
+    (x, their_x), network = batch(clips), donor.network.eval()
+    model.eval()
+    torch.testing.assert_close(network(x), model(their_x), atol=1e-3, rtol=1e-3)
+    compare(f"Embedding, batch {clips}", clips, rounds, lambda: model(their_x), lambda: network.embed(x))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    ours = Donor.untrained(Arm(), Recipe(), View(channels=3), list(map(str, range(WORDS))), seed=0)
+    theirs = official.network(arguments.repository, WORDS)
+    theirs.load_state_dict(official_views(ours.network.encoder, ours.network.head))
+    print(f"{'':28}{'official':>9}{'signlab':>9}")
+    embedding(ours, theirs, 1, 4 * arguments.rounds)
+    embedding(ours, theirs, 16, arguments.rounds)
+    training(ours, theirs, 16, arguments.rounds)
