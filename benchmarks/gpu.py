@@ -2,7 +2,8 @@
 
     python benchmarks/gpu.py OFFICIAL_REPOSITORY TARGET.npz...
 
-The donor corpus is synthetic. Both sides fine-tune the same donor on the same episodes of the target.
+With SIGNLAB_COMPILE=1, signlab's first epoch includes `torch.compile`. The donor corpus is synthetic.
+Both sides fine-tune the same donor on the same episodes of the target.
 """
 
 import argparse

@@ -1,10 +1,9 @@
 """Training steps that a GPU compiles and replays."""
 
-import shutil
+import os
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
-from importlib.util import find_spec
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +13,8 @@ from signlab.models.networks.layers import run_block
 _EAGER_STEPS = 2  # libraries pick their kernels, and the optimiser makes its buffers, before a step can be captured
 
 
-def can_compile() -> bool:
-    """Triton needs a C compiler, and bfloat16 an Ampere card or newer."""
-    return bool(find_spec("triton") and shutil.which("gcc")) and torch.cuda.get_device_capability() >= (8, 0)
+def wants_compiling() -> bool:
+    return os.environ.get("SIGNLAB_COMPILE") == "1"
 
 
 @cache

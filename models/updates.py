@@ -11,7 +11,6 @@ from signlab.models.arms import Arm
 from signlab.models.classifier import Classifier
 from signlab.models.recipes import Recipe
 
-_WORTH_COMPILING = 64  # the width from which a network trains for longer than it compiles
 _KEPT = 3  # updaters for fine-tuning: the episodes of one target differ by a word or two
 
 
@@ -26,7 +25,7 @@ class Updater:
         published = all(getattr(arm, key) == getattr(Arm, key) for key in ("encoder", "features", "loss", "pairs"))
         if device.type == "cuda" and published:
             self._replayed = cuda.Replayed()
-            if recipe.width >= _WORTH_COMPILING and cuda.can_compile():
+            if cuda.wants_compiling():
                 network.encoder.train_block = cuda.compiled_block
 
     def state(self) -> dict[str, Any]:
