@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import httpx
 
 from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora
+from signlab.models.corpus import Corpus
 from signlab.models.synthetic import generate
 
 SIGNLAB = str(Path(sys.executable).with_name("signlab"))
@@ -28,18 +30,24 @@ class Lab:
 
     def __enter__(self) -> Self:
         for name, seed in (("donor", 1), ("target", 2)):
-            version = corpora.write_version(self.store, generate(6, 6, seed=seed))
-            with self.store.write() as db:
-                corpora.name_version(db, name, version, {"skipped": []})
+            self.add_corpus(name, generate(6, 6, seed=seed))
+        began = time.perf_counter()
         self.process = self.start("up", "--port", "0")
         self.url = "/".join(next(line for line in self.process.stdout if "http://" in line).strip().split("/")[:3])
         headers = {"Authorization": f"Bearer {self.store.settings.access_token}"}
         self.api = httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
+        self.api.get("health").raise_for_status()
+        self.seconds_to_answer = time.perf_counter() - began
         return self
 
     def __exit__(self, *_: object) -> None:
         self.process.terminate()
         self.process.wait()
+
+    def add_corpus(self, name: str, corpus: Corpus) -> None:
+        version = corpora.write_version(self.store, corpus)
+        with self.store.write() as db:
+            corpora.name_version(db, name, version, {"skipped": []})
 
     def start(self, *arguments: str) -> subprocess.Popen:
         environment = self.store.settings.environment()
