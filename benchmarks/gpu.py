@@ -15,28 +15,20 @@ from pathlib import Path
 import numpy as np
 import official
 import torch
+from official import pool_of, with_depth
 
 from signlab.models.adaptation import by_finetuning
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.corpus import Corpus
 from signlab.models.donor import Donor, start_donor
-from signlab.models.episodes import Pool, donor_split, draw_episodes
+from signlab.models.episodes import donor_split, draw_episodes
 from signlab.models.networks.official import official_views
 from signlab.models.npz import read_npz
 from signlab.models.recipes import PRESETS, View
 from signlab.models.synthetic import generate
 
 VIEW, PAPER = View(channels=3), PRESETS["paper"]  # the official network cannot take two channels
-
-
-def with_depth(corpus: Corpus) -> Corpus:
-    return corpus if corpus.z is not None else replace(corpus, z=np.zeros(corpus.xy.shape[:2], np.float32))
-
-
-def pool_of(corpus: Corpus) -> Pool:
-    groups = corpus.columns.get("session", corpus.signer)
-    return Pool.of(corpus.clip_id, corpus.label, groups, np.ones(len(corpus), bool))
 
 
 def seconds_each(epochs: Iterable) -> np.ndarray:
@@ -73,22 +65,16 @@ def show(name: str, seconds: np.ndarray, accuracy: float) -> None:
 
 def cells(repository: Path, donor: Donor, target: Corpus, seeds: int) -> None:
     clips = Clips.prepare(target, VIEW, donor.arm)
-    weights = {k: v for k, v in official_views(donor.network.encoder, donor.network.head).items() if k[:3] != "fc."}
+    weights = official_views(donor.network.encoder, donor.network.head)
     print("Fine-tuning cells, in the order run. Support clips; official's seconds and accuracy; signlab's")
     for episode in (e for seed in range(seeds) for e in draw_episodes(pool_of(target), [1, 5], seed)):
         start = time.perf_counter()
         ours = 100 * np.mean(by_finetuning(donor, clips, episode, PAPER.finetune) == episode.truth)
         middle = time.perf_counter()
-        torch.backends.cudnn.deterministic = True
-        model = official.network(repository, len(episode.words))
-        model.load_state_dict(weights, strict=False)
-        labels = np.repeat(np.arange(len(episode.words)), episode.shots)
-        list(official.epochs(model, official.Feeder(target, episode.support.ravel(), labels, True), PAPER.finetune, 0))
-        theirs = official.accuracy(model, official.Feeder(target, episode.test, episode.truth, False))
-        torch.backends.cudnn.deterministic = False
-        print(
-            f"  {len(labels):4}{time.perf_counter() - middle:7.1f} s{theirs:7.1f}%{middle - start:7.1f} s{ours:7.1f}%"
-        )
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            theirs = official.tuned_accuracy(repository, weights, target, episode, PAPER.finetune)
+        end = time.perf_counter()
+        print(f"  {episode.support.size:4}{end - middle:7.1f} s{theirs:7.1f}%{middle - start:7.1f} s{ours:7.1f}%")
 
 
 if __name__ == "__main__":

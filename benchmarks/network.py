@@ -20,6 +20,7 @@ from signlab.models.arms import Arm
 from signlab.models.donor import Donor
 from signlab.models.networks.official import official_views
 from signlab.models.recipes import Recipe, View
+from signlab.models.recogniser.runtime import open_session
 from signlab.models.skeleton import NODES
 from signlab.models.updates import Updater
 
@@ -62,6 +63,10 @@ def embedding(donor: Donor, model: torch.nn.Module, clips: int, rounds: int) -> 
     model.eval()
     torch.testing.assert_close(network(x), model(their_x), atol=1e-3, rtol=1e-3)
     compare(f"Embedding, batch {clips}", clips, rounds, lambda: model(their_x), lambda: network.embed(x))
+    if clips == 1:  # as a recogniser runs it
+        program = torch.onnx.export(network.encoder, (x,), input_names=["x"], optimize=False, verbose=False)
+        session = open_session(program.model_proto.SerializeToString())
+        compare("… in ONNX Runtime", 1, rounds, lambda: model(their_x), lambda: session.run(None, {"x": x.numpy()}))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from signlab.models.clips import best_device
 from signlab.models.corpus import Corpus
+from signlab.models.episodes import Episode, Pool
 from signlab.models.normalise import normalised
 from signlab.models.recipes import Recipe
 from signlab.models.skeleton import NODES, adjacency
@@ -67,3 +69,21 @@ def accuracy(model: torch.nn.Module, feeder: Feeder) -> float:
     model.eval()
     hits = [model(x.to(DEVICE)).argmax(dim=1).cpu() == labels for x, labels in DataLoader(feeder, 256)]
     return 100 * torch.cat(hits).float().mean().item()
+
+
+def with_depth(corpus: Corpus) -> Corpus:
+    return corpus if corpus.z is not None else replace(corpus, z=np.zeros(corpus.xy.shape[:2], np.float32))
+
+
+def pool_of(corpus: Corpus) -> Pool:
+    groups = corpus.columns.get("session", corpus.signer)
+    return Pool.of(corpus.clip_id, corpus.label, groups, np.ones(len(corpus), bool))
+
+
+def tuned_accuracy(repository: Path, weights: dict, target: Corpus, episode: Episode, recipe: Recipe) -> float:
+    """One fine-tuning cell. Loading so few clips in worker processes would only slow it."""
+    model = network(repository, len(episode.words))
+    model.load_state_dict({key: weight for key, weight in weights.items() if not key.startswith("fc.")}, strict=False)
+    labels = np.repeat(np.arange(len(episode.words)), episode.shots)
+    list(epochs(model, Feeder(target, episode.support.ravel(), labels, True), recipe, workers=0))
+    return accuracy(model, Feeder(target, episode.test, episode.truth, False))

@@ -14,7 +14,7 @@ import click
 import numpy as np
 import torch
 
-from signlab.app.cli.client import connect
+from signlab.app.cli.connection import connect
 from signlab.app.operations.jobs import get_job
 from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora

@@ -1,6 +1,5 @@
 """A corpus made ready for a network: normalised, masked, canonicalised, and sampled a batch at a time."""
 
-import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,7 +11,7 @@ from torch import Generator, Tensor
 from signlab.models import steps
 from signlab.models.arms import Arm
 from signlab.models.augment import mirror, uniform
-from signlab.models.corpus import Corpus
+from signlab.models.corpus import Corpus, mapped
 from signlab.models.normalise import normalised
 from signlab.models.recipes import Recipe, View
 from signlab.models.skeleton import NODES
@@ -26,9 +25,7 @@ def best_device() -> torch.device:
 
 
 def _mapped(frames: int, channels: int) -> Tensor:
-    """Room for points in a file, so that a corpus may be larger than memory."""
-    with tempfile.TemporaryFile() as file:
-        return torch.from_numpy(np.memmap(file, np.float32, "w+", shape=(frames, NODES, channels)))
+    return torch.from_numpy(mapped((frames, NODES, channels), np.float32))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """A corpus in memory: clips of 49-node skeletons, each with a word and usually a signer."""
 
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -113,6 +114,12 @@ class Corpus:
             language=language,
             synthetic=synthetic,
         )
+
+
+def mapped(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Room for an array in a temporary file, so that a corpus may be larger than memory."""
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
 
 
 def _offsets(lengths: np.ndarray) -> np.ndarray:

@@ -37,7 +37,8 @@ def normalised(corpus: Corpus, channels: int = 2, shoulders: bool = True) -> np.
         palm = _medians(np.linalg.norm(knuckle - base, axis=1, keepdims=True), np.tile(clip, 2))
         origin[by_hands] = _medians(base, np.tile(clip, 2))[by_hands]
         width[by_hands] = PALMS_PER_SHOULDER_WIDTH * palm[by_hands]
-    points[..., :2] -= origin[clip, None]
+    for axis in (0, 1):  # several times faster than both at once
+        points[..., axis] -= origin[clip, axis, None]
 
     if channels == 3:
         assert corpus.z is not None, "three channels need depth"

@@ -1,5 +1,7 @@
 """The `.npz` interchange format for corpora."""
 
+import shutil
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -7,11 +9,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from signlab.models.corpus import CLIP_ARRAYS, FRAME_ARRAYS, Corpus
+from signlab.models.corpus import CLIP_ARRAYS, FRAME_ARRAYS, Corpus, mapped
 from signlab.models.errors import InputError, listing
 from signlab.models.skeleton import NODES
 
-MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_UNPACKED_BYTES = 64 * 2**30
+_MAPPED_FROM_BYTES, _FRAMES_AT_ONCE = 2**24, 4096
 _REQUIRED = ("xy", "offsets", "label")
 _FRAME_SHAPES = {"xy": (NODES, 2), "z": (NODES,), "time": (), "recovered": (2,)}
 
@@ -36,7 +39,7 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> Corpus:
 
 def write_npz(corpus: Corpus, file: Path | IO[bytes]) -> None:
     arrays: dict[str, Any] = to_arrays(corpus)
-    np.savez_compressed(file, **arrays)
+    np.savez(file, **arrays)  # deflating landmarks saves a third, and takes thirty times as long
 
 
 def read_npz(path: Path) -> Corpus:
@@ -61,12 +64,12 @@ def read_npz(path: Path) -> Corpus:
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Large arrays are mapped from temporary files."""
     try:
         with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size <= MAX_UNPACKED_BYTES:
-            with np.load(path, allow_pickle=False) as file:
-                return {name.lower(): np.asarray(file[name]) for name in file.files}
+            if (size := sum(member.file_size for member in archive.infolist())) <= MAX_UNPACKED_BYTES:
+                members = (member for member in archive.infolist() if member.filename.endswith(".npy"))
+                return {member.filename[:-4].lower(): _unpacked(archive, member) for member in members}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError) as error:
         raise InputError(f"{path.name} is not a whole .npz file ({error}).") from error
     except ValueError as error:
@@ -77,6 +80,16 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
     raise InputError(f"{path.name} unpacks to {size / 2**30:.0f} GiB; the limit is {MAX_UNPACKED_BYTES // 2**30} GiB.")
 
 
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as packed:
+        if member.file_size < _MAPPED_FROM_BYTES:
+            return np.lib.format.read_array(packed, allow_pickle=False)
+        with tempfile.NamedTemporaryFile() as file:
+            shutil.copyfileobj(packed, file, 2**20)
+            file.flush()
+            return np.asarray(np.lib.format.open_memmap(file.name))
+
+
 def _frame_arrays(given: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     arrays = {name: given[name] for name in FRAME_ARRAYS if name in given}
     for name, array in arrays.items():
@@ -85,13 +98,17 @@ def _frame_arrays(given: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
             wanted = ", ".join(["frames", *map(str, _FRAME_SHAPES[name])])
             raise InputError(f"`{name}` must be numbers of shape ({wanted}), not {array.dtype} of shape {array.shape}.")
         dtype = bool if name == "recovered" else np.float16 if array.dtype == np.float16 else np.float32
-        arrays[name] = np.ascontiguousarray(array, dtype)
-    # Many extraction scripts write a lost point as (0, 0), where no tracker puts a real one.
-    x, y = arrays["xy"][..., 0], arrays["xy"][..., 1]
-    lost = ~(np.isfinite(x) & np.isfinite(y)) | ((x == 0) & (y == 0))
-    arrays["xy"][lost] = np.nan
-    if "z" in arrays:
-        arrays["z"][lost | np.isinf(arrays["z"])] = np.nan
+        if array.dtype != dtype or not array.flags.c_contiguous:
+            arrays[name] = mapped(shape, dtype)
+            arrays[name][...] = array
+    for start in range(0, len(arrays["xy"]), _FRAMES_AT_ONCE):
+        xy = arrays["xy"][part := slice(start, start + _FRAMES_AT_ONCE)]
+        # Many extraction scripts write a lost point as (0, 0), where no tracker puts a real one.
+        x, y = xy[..., 0], xy[..., 1]
+        lost = ~(np.isfinite(x) & np.isfinite(y)) | ((x == 0) & (y == 0))
+        x[lost] = y[lost] = np.nan
+        if "z" in arrays:
+            arrays["z"][part][lost | np.isinf(arrays["z"][part])] = np.nan
     return arrays
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy  # its submodules load at first use, which most commands never reach
 
 Verdict = Literal["gain", "loss", "within noise", "too few donors"]
 
@@ -32,13 +32,13 @@ class Variance:
         return Variance(total, total**2 / spread if spread else math.inf)
 
     def quantile(self, level: float) -> float:
-        return float(stdtrit(self.freedom, level)) * math.sqrt(self.value)
+        return float(scipy.special.stdtrit(self.freedom, level)) * math.sqrt(self.value)
 
     def p(self, estimate: float) -> float:
         """Two-sided."""
         if self.value == 0:
             return float(estimate == 0)
-        return 2 * float(stdtr(self.freedom, -abs(estimate) / math.sqrt(self.value)))
+        return 2 * float(scipy.special.stdtr(self.freedom, -abs(estimate) / math.sqrt(self.value)))
 
 
 @dataclass(frozen=True)

@@ -16,15 +16,18 @@ from signlab.app.settings import Settings
 from signlab.app.store.leases import Lease
 
 _OUTPUT_BYTES = 8000
-_KEPT_BYTES = str(2**30)
+# glibc otherwise hands large tensors back to the system, and pays a page fault for every page of the next.
+ALLOCATOR = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**30)) | {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"
+}
 
 
 class Slot:
     def __init__(self, settings: Settings, device: Device) -> None:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(settings.threads))
-        # glibc otherwise hands large tensors back to the system, and pays a page fault for every page of the next.
-        allocator = {"MALLOC_MMAP_THRESHOLD_": _KEPT_BYTES, "MALLOC_TRIM_THRESHOLD_": _KEPT_BYTES}
-        self.environment = settings.environment() | threads | allocator | {"CUDA_VISIBLE_DEVICES": device.visible}
+        # Corpora are mapped from temporary files, and /tmp is often held in memory.
+        places = {"CUDA_VISIBLE_DEVICES": device.visible, "TMPDIR": str(settings.folder("cache"))}
+        self.environment = settings.environment() | threads | ALLOCATOR | places
         self.process: subprocess.Popen[bytes] | None = None
         self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 - it lives as long as the slot
 

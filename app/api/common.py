@@ -1,5 +1,7 @@
 """What routes share."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
@@ -20,7 +22,13 @@ async def _store(request: Request) -> Store:
     return request.app.state.store
 
 
+def _scratch(request: Request) -> Iterator[Path]:
+    with request.app.state.store.files.scratch() as path:
+        yield path
+
+
 StoreOf = Annotated[Store, Depends(_store)]
+Scratch = Annotated[Path, Depends(_scratch)]  # a file to answer with, removed once it is sent
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 

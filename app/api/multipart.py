@@ -3,9 +3,11 @@
 Starlette's own form keeps every file open, and the small ones in memory, which thousands of clips would exhaust.
 """
 
-from contextlib import ExitStack
+import math
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fastapi import Request
 from python_multipart import MultipartParser
@@ -23,12 +25,22 @@ _MAX_TEXT_BYTES = 8192  # of a part's headers, or a field's value
 _MAX_FIELDS = 100
 
 
-async def receive(request: Request, store: Store) -> tuple[dict[str, str], uploads.Upload]:
-    """The text fields and the files. Nothing is kept of a request that fails."""
+def form(*fields: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route that receives files, and these text fields."""
+    schema = {"type": "object", "properties": {"file": FILES_SCHEMA} | {name: {"type": "string"} for name in fields}}
+    return {"requestBody": {"content": {"multipart/form-data": {"schema": schema}}, "required": True}}
+
+
+@asynccontextmanager
+async def received(
+    request: Request, store: Store, megabytes: int | None = None, required: bool = True
+) -> AsyncIterator[tuple[dict[str, str], uploads.Upload]]:
+    """The text fields and the files. Nothing is kept of a request that fails, here or in the caller's block."""
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not options.get(b"boundary"):
         raise InputError("Send the files as multipart/form-data, as curl -F file=@clips.zip does.")
-    megabytes, received = store.settings.max_upload_mb, 0
+    limit, size = min(megabytes or math.inf, store.settings.max_upload_mb), 0
+    way_out = " (SIGNLAB_MAX_UPLOAD_MB). Send it in parts and add them, or import it from a path on the server"
     upload = await run_in_threadpool(uploads.begin, store)
     with ExitStack() as undo, store.files.scratch() as path, path.open("wb") as file:
         undo.callback(uploads.remove, store, upload.id)
@@ -36,12 +48,9 @@ async def receive(request: Request, store: Store) -> tuple[dict[str, str], uploa
         try:
             parser = parts.parser(options[b"boundary"])
             async for chunk in request.stream():
-                received += len(chunk)
-                if max(received, int(request.headers.get("content-length", 0))) > megabytes * 2**20:
-                    raise TooLargeError(
-                        f"An upload may have {megabytes} MB at most (SIGNLAB_MAX_UPLOAD_MB). "
-                        "Send it in parts and add them, or import it from a path on the server."
-                    )
+                size += len(chunk)
+                if max(size, int(request.headers.get("content-length", 0))) > limit * 2**20:
+                    raise TooLargeError(f"An upload may have {limit} MB at most{way_out * (limit != megabytes)}.")
                 await run_in_threadpool(parser.write, chunk)
         except (FormParserError, UnicodeDecodeError, ClientDisconnect) as error:
             raise InputError(f"The upload is malformed or was cut short ({error}).") from error
@@ -49,8 +58,21 @@ async def receive(request: Request, store: Store) -> tuple[dict[str, str], uploa
             raise InputError("The upload was cut short. Send it again.")
         if upload.files:
             await run_in_threadpool(upload.finish)
+        elif required:
+            raise InputError("The request holds no file.")
+        yield parts.fields, upload
         undo.pop_all()
-    return parts.fields, upload
+
+
+@asynccontextmanager
+async def received_file(
+    request: Request, store: Store, megabytes: int
+) -> AsyncIterator[tuple[dict[str, str], str, Path]]:
+    """The text fields, and the name and path of the one file, which is not kept."""
+    async with received(request, store, megabytes) as (fields, upload):
+        with upload.local(name := upload.only_name()) as path:
+            yield fields, name, path
+    uploads.remove(store, upload.id)
 
 
 class _Parts:

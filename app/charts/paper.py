@@ -3,7 +3,6 @@
 import io
 import math
 import textwrap
-import threading
 from typing import Any
 
 import matplotlib
@@ -11,6 +10,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -32,18 +32,18 @@ _STYLE: dict[Any, Any] = {
 }
 _DASHES: dict[str, Any] = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 _SYMBOLS = {"circle": "o", "square": "s", "diamond": "D", "triangle-up": "^", "cross": "P"}
-_LOCK = threading.Lock()  # Matplotlib's settings are global
 
 
 def render(chart: Chart, stamp: str = "") -> dict[str, bytes]:
     """The figure as "svg" and as "pdf", with `stamp` in its top corner."""
-    with _LOCK, matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE):
         figure, files = _figure(chart), {}
         if stamp:
             figure.suptitle(stamp, x=0.99, horizontalalignment="right", fontsize=6, color=MUTED)
+        ConstrainedLayoutEngine().execute(figure)  # once; as the figure's engine, it would draw all twice a file
+        figure.set_layout_engine(None)
         for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
             figure.savefig(file := io.BytesIO(), format=kind, metadata=undated)
-            figure.set_layout_engine("none")
             files[kind] = file.getvalue()
     return files
 
@@ -78,7 +78,7 @@ def _draw(axes: Axes, panel: Panel, characters: int) -> None:
                 _points(axes, mark, layer)
     _axis(axes, "x", panel.x, 11)
     _axis(axes, "y", panel.y, 22)
-    axes.set_title(textwrap.fill(panel.title, characters))
+    axes.set_title(textwrap.fill(panel.title, characters), y=1)  # finding its height measures every tick
     if panel.square:
         axes.set_aspect("equal", adjustable="box")
     if panel.footer:

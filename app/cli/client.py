@@ -95,7 +95,7 @@ class Client:
 
 
 @contextmanager
-def connect() -> Iterator[Client]:
+def open_client() -> Iterator[Client]:
     settings, workers = read_settings(), None
     with ExitStack() as stack:
         if settings.url:

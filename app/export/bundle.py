@@ -1,17 +1,18 @@
 """Everything for a paper, as one zip."""
 
 import base64
-import io
 import zipfile
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
 import tomli_w
 
-from signlab.app.charts import mechanism, paper, results
+from signlab.app.charts import mechanism, results
 from signlab.app.charts.occlusion import occlusion
 from signlab.app.charts.records import Chart
+from signlab.app.export.drawing import drawn
 from signlab.app.export.latex import as_latex, escaped
 from signlab.app.export.methods import methods_paragraph
 from signlab.app.operations import cells, reports, studies
@@ -20,7 +21,7 @@ from signlab.models.report.records import Report
 from signlab.models.report.tables import all_tables
 
 
-def bundle(store: Store, study: str) -> bytes:
+def write_bundle(store: Store, study: str, path: Path) -> None:
     record, report = studies.get_study(store, study), reports.report(store, study)
     methods, tables = methods_paragraph(reports.results(store, study)), all_tables(report)
     remark = " ".join(["The data are synthetic."] * report.synthetic + report.warnings[: bool(report.missing_cells)])
@@ -33,21 +34,21 @@ def bundle(store: Store, study: str) -> bytes:
     }
     if record.spec:
         contents["spec.toml"] = tomli_w.dumps(record.spec)
-        contents["predictions.csv"] = "".join(cells.predictions_csv(store, study))
-    figures = []
-    for chart in (chart for chart in _charts(store, report) if chart.panels):
-        drawn = paper.render(chart, "Synthetic data" * report.synthetic)
-        contents |= {f"figures/{chart.name}.{kind}": data for kind, data in drawn.items()}
-        figures.append((chart, base64.b64encode(drawn["svg"]).decode()))
+    charts, figures = [chart for chart in _charts(store, report) if chart.panels], []
+    for chart, figure in zip(charts, drawn(charts, "Synthetic data" * report.synthetic), strict=True):
+        contents |= {f"figures/{chart.name}.{kind}": data for kind, data in figure.items()}
+        figures.append((chart, base64.b64encode(figure["svg"]).decode()))
     contents["figures/captions.txt"] = "".join(f"{c.name}: {c.title}. {c.caption} {remark}\n" for c, _ in figures)
     template = jinja2.Template((files("signlab.app.export") / "report.html").read_text("utf-8"), autoescape=True)
     contents["report.html"] = template.render(
         report=report, note=record.note, methods=methods, figures=figures, tables=tables
     )
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in contents.items():
             archive.writestr(name, data)
-    return file.getvalue()
+        if record.spec:  # gigabytes, for a large study
+            with archive.open("predictions.csv", "w", force_zip64=True) as file:
+                file.writelines(part.encode() for part in cells.predictions_csv(store, study))
 
 
 def _charts(store: Store, report: Report) -> Iterator[Chart]:

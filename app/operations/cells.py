@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,11 @@ def get_cell(store: Store, study: str, cell: str) -> CellDetail:
         episodes = cells.load_episodes(db, [row.episode])
     if row.predictions and traced.target_version:
         ids = corpora.open_version(store, traced.target_version).corpus.clip_id
-        for clip, word, predicted in _clips(episodes[row.episode], cells.unpacked(row.predictions), ids):
-            (support if predicted is None else test).append(Prediction(clip=clip, word=word, predicted=predicted))
+        episode, predictions = episodes[row.episode], cells.unpacked(row.predictions)
+        for word, clips in zip(episode.words, ids[episode.support].tolist(), strict=True):
+            support += [Prediction(clip=clip, word=word, predicted=None) for clip in clips]
+        for clip, truth, guess in zip(ids[episode.test].tolist(), episode.truth, predictions, strict=True):
+            test.append(Prediction(clip=clip, word=episode.words[truth], predicted=episode.words[guess]))
     made, trained = ((results.get(str(job)) or {}).get("environment") for job in (row.job, traced.donor))
     return CellDetail(
         **dict(traced), job=row.job, environment=made, donor_environment=trained, support=support, test=test
@@ -111,37 +115,44 @@ def predictions_csv(store: Store, study: str) -> Iterator[str]:
     def parts() -> Iterator[str]:
         yield _csv([["cell", "role", "clip", "word", "predicted"]])
         unique = list({series.id: series for series in plan.series}.values())
-        for key, clips in _predictions(store, plan, unique, plan.episodes):
-            yield _csv([key, "support" if row[2] is None else "test", *row] for row in clips)
+        for ids, episode, stored in _predictions(store, plan, unique, plan.episodes):
+            # All but a row's first and last field is the same for every cell of the episode.
+            words, supporting = _fields(episode.words), np.repeat(np.arange(len(episode.words)), episode.shots)
+            support = ",support," + _fields(ids[episode.support.ravel()]) + "," + words[supporting] + ",\r\n"
+            test, endings = ",test," + _fields(ids[episode.test]) + "," + words[episode.truth] + ",", words + "\r\n"
+            for cell, predictions in stored.items():
+                yield cell.join(["", *support, *(test + endings[predictions])])
 
     return parts()
 
 
 def confusions(
-    store: Store, study: str, arm: str, target: str, method: str, shots: int | None = None
+    store: Store, study: str, arm: str, target: str, method: str, shots: int | None = None, limit: int | None = None
 ) -> list[Confusion]:
     """Over all of the arm's donors and episodes, the commonest first."""
     plan = reports.plan_of(store, study)
     series = [s for s in plan.series if (s.arm, s.method, s.size) == (arm, method, 1)]
     episodes = [e for e in plan.episodes if (e.target, e.subset) == (target, "all") and shots in (None, e.shots)]
     asked: Counter[str] = Counter()
-    mistakes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for _, clips in _predictions(store, plan, series, episodes):
-        for clip, word, predicted in clips:
-            asked[word] += predicted is not None
-            if predicted is not None and predicted != word:
-                mistakes[word, predicted][clip] += 1
-    rows = [
+    mistakes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for ids, episode, stored in _predictions(store, plan, series, episodes):
+        words = np.array(episode.words, object)
+        for predictions in stored.values():
+            asked.update(dict(zip(episode.words, np.bincount(episode.truth).tolist(), strict=True)))
+            wrong = np.flatnonzero(predictions != episode.truth)
+            pairs = zip(words[episode.truth[wrong]], words[predictions[wrong]], strict=True)
+            for pair, clip in zip(pairs, ids[episode.test[wrong]].tolist(), strict=True):
+                mistakes[pair].append(clip)
+    return [
         Confusion(
             word=word,
             predicted=predicted,
-            count=ids.total(),
-            share=100 * ids.total() / asked[word],
-            clips=[clip for clip, _ in ids.most_common()],
+            count=len(clips),
+            share=100 * len(clips) / asked[word],
+            clips=[clip for clip, _ in Counter(clips).most_common()],
         )
-        for (word, predicted), ids in sorted(mistakes.items())
+        for (word, predicted), clips in sorted(mistakes.items(), key=lambda item: (-len(item[1]), item[0]))[:limit]
     ]
-    return sorted(rows, key=lambda row: -row.count)
 
 
 def embedding_map(store: Store, study: str, arm: str, target: str) -> list[MapPoint]:
@@ -160,29 +171,25 @@ def embedding_map(store: Store, study: str, arm: str, target: str) -> list[MapPo
     ]
 
 
-ClipRow = tuple[str, str, str | None]  # clip id, word, and the predicted word if it is a test clip
-
-
 def _predictions(
     store: Store, plan: Plan, series: list[Series], wanted: list[EpisodePlan]
-) -> Iterator[tuple[str, Iterator[ClipRow]]]:
+) -> Iterator[tuple[np.ndarray, Episode, dict[str, np.ndarray]]]:
+    """An episode at a time: its corpus's clip ids, itself, and its predictions by cell."""
+    stored = select(Cell.series, Cell.predictions).where(Cell.series.in_([one.id for one in series]))
     for target in (target for target in plan.targets if target.version):
-        ids = corpora.open_version(store, str(target.version)).corpus.clip_id
-        with store.read() as db:
-            episodes = cells.load_episodes(db, [episode.id for episode in wanted if episode.target == target.name])
-        for one in series if episodes else ():
+        if keys := sorted({episode.id for episode in wanted if episode.target == target.name}):
+            ids = corpora.open_version(store, str(target.version)).corpus.clip_id
+        for key in keys:
             with store.read() as db:
-                stored = select(Cell.episode, Cell.predictions).where(Cell.series == one.id, Cell.episode.in_(episodes))
-                rows = db.execute(stored.order_by(Cell.episode)).all()
-            for key, packed in rows:
-                yield f"{one.id}-{key}", _clips(episodes[key], cells.unpacked(packed or b""), ids)
+                episode = cells.load_episodes(db, [key])[key]
+                rows = db.execute(stored.where(Cell.episode == key).order_by(Cell.series)).all()
+            yield ids, episode, {f"{one}-{key}": cells.unpacked(packed or b"") for one, packed in rows}
 
 
-def _clips(episode: Episode, predictions: np.ndarray, ids: np.ndarray) -> Iterator[ClipRow]:
-    for word, clips in zip(episode.words, ids[episode.support].tolist(), strict=True):
-        yield from ((clip, word, None) for clip in clips)
-    words = np.array(episode.words)
-    yield from zip(ids[episode.test].tolist(), words[episode.truth].tolist(), words[predictions].tolist(), strict=True)
+def _fields(texts: Iterable[str]) -> np.ndarray:
+    """Each text as it stands in a row of CSV."""
+    writer = csv.writer(SimpleNamespace(write=lambda row: row.removesuffix("\r\n")))
+    return np.array([writer.writerow([spreadsheet_text(text)]) for text in texts], object)
 
 
 def _csv(rows: Iterable[Sequence[Any]]) -> str:

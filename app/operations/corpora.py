@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
-from signlab.app.errors import NotFoundError
-from signlab.app.operations import jobs
+from signlab.app.errors import ConflictError, NotFoundError
+from signlab.app.operations import imports, jobs
 from signlab.app.store import Store, corpora
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
@@ -33,10 +33,18 @@ def versions(store: Store) -> dict[str, str]:
 def get_corpus(store: Store, name: str, version: str | None = None) -> dict[str, Any]:
     """Only the version that the name now stands for has the details of its import."""
     with store.read() as db:
-        named = corpora.find(db, name)
-        if (row := db.get(CorpusVersion, version or named.version)) is None:
+        named = db.get(CorpusName, name) if version else corpora.find(db, name)  # a study outlives its corpus's name
+        if (row := db.get(CorpusVersion, version or (named and named.version))) is None:
             raise NotFoundError(f"There is no corpus version '{version}'.")
-        return _record(name, row.id, row.summary, named.details if row.id == named.version else {})
+        return _record(name, row.id, row.summary, named.details if named and row.id == named.version else {})
+
+
+def delete(store: Store, name: str) -> None:
+    """Only the name goes. Studies keep the versions that they ran on, and recognisers their examples."""
+    if name in imports.under_way(store):
+        raise ConflictError(f"'{name}' is being imported. Cancel that first, or let it end.")
+    with store.write() as db:
+        db.delete(corpora.find(db, name))
 
 
 def mark_mirrored(store: Store, name: str, mirrored: bool = True) -> jobs.JobDetail:

@@ -1,11 +1,10 @@
 """Finished donors, trained here or imported from the official CTR-GCN repository."""
 
-from typing import IO
+from pathlib import Path
 
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from signlab.app.errors import TooLargeError
 from signlab.app.operations import jobs
 from signlab.app.store import Store
 from signlab.app.store.queue import NewJob
@@ -46,12 +45,9 @@ def list_donors(store: Store, limit: int = 100, offset: int = 0) -> list[DonorSu
     ]
 
 
-def import_official(store: Store, name: str, file: IO[bytes]) -> jobs.JobDetail:
+def import_official(store: Store, name: str, checkpoint: Path) -> jobs.JobDetail:
     """The job's id is the donor's."""
-    with store.files.received(file, ".pt") as path:
-        if path.stat().st_size > MAX_CHECKPOINT_MB * 2**20:
-            raise TooLargeError(f"A checkpoint may have {MAX_CHECKPOINT_MB} MB at most. Save the state dict alone.")
-        stored = store.files.put(path)
+    stored = store.files.put_bytes(checkpoint.read_bytes(), ".pt")
     return jobs.start(
         store, NewJob("donor.official", f"Import donor {name}", {"file": stored}, key_of("official", stored))
     )

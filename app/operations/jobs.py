@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, aliased
 
@@ -46,6 +46,7 @@ class Line(BaseModel):
 
 
 _COLUMNS = [getattr(Job, name) for name in JobRecord.model_fields]
+_RECORDS = TypeAdapter(list[JobRecord])
 
 
 def start(store: Store, job: queue.NewJob) -> JobDetail:
@@ -70,9 +71,9 @@ def list_jobs(
     order = rank, case((Job.state == "queued", Job.position), else_=-Job.position)
     with store.read() as db:
         page = _filtered(select(Job.id), study, state, kind).order_by(*order).limit(limit).offset(offset)
-        ids = db.scalars(page).all()  # only ids go through the sort of all jobs
-        rows = db.execute(select(*_COLUMNS).where(Job.id.in_(ids)).order_by(*order))
-        return _with_children(db, [JobRecord(**row) for row in rows.mappings()])
+        rows = db.connection().execute(select(*_COLUMNS).where(Job.id.in_(page.correlate(None))).order_by(*order))
+        fields = list(rows.keys())  # only ids went through the sort of all jobs
+        return _with_children(db, _RECORDS.validate_python([dict(zip(fields, row, strict=True)) for row in rows.all()]))
 
 
 def count_jobs(store: Store, study: str | None = None) -> dict[str, int]:
@@ -160,6 +161,8 @@ def _filtered(query: Any, study: str | None, state: State | None = None, kind: s
 def _with_children(db: Session, records: list[JobRecord]) -> list[JobRecord]:
     """A job that waits for jobs of its own making shows their progress, and the time left at their pace."""
     waiting = {record.id: record for record in records if record.state in ACTIVE and record.attempt}
+    if not waiting:
+        return records
     child = aliased(Job)
     sums = select(Need.job, func.avg(child.progress), now() - func.min(child.started)).join(
         child, child.id == Need.needs

@@ -1,22 +1,19 @@
 """Building, changing and listing recognisers. Each change is a job, whose result names the recogniser."""
 
-import re
 from typing import Any, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 from sqlalchemy import select
 
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs
-from signlab.app.operations.imports import PreviewRequest
-from signlab.app.operations.paths import server_path
-from signlab.app.store import Store, corpora, queue, recognisers, uploads
+from signlab.app.operations.imports import AddressName, PreviewRequest, origin_params
+from signlab.app.store import Store, corpora, queue, recognisers
 from signlab.app.store.queue import NewJob
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.audit.playback import Playback, playback
 from signlab.models.errors import InputError, choices
-from signlab.models.imports import ImportOptions
 from signlab.models.keys import key_of
 from signlab.models.recogniser.examples import without
 from signlab.models.recogniser.records import Assessment, Mirroring
@@ -26,20 +23,13 @@ EXPORT_VERSION = 1  # raise it when a change to the exported encoder must reach 
 
 
 class BuildRequest(Strict):
-    name: Name
+    name: AddressName
     donor: Name
     corpus: Name
     words: list[Name] = Field([], description="By default all of the corpus's.")
     shots: int | None = Field(None, ge=1, le=1000, description="The most examples a word.")
     mirroring: Mirroring | None = Field(None, description="By default as the donor was trained.")
     replace: bool = Field(False, description="Even if clips were added to the recogniser of this name.")
-
-    @field_validator("name")
-    @classmethod
-    def _fits_an_address(cls, name: str) -> str:
-        if not re.fullmatch(r"\w[^/\\?#%]*", name):
-            raise ValueError("should start with a letter or digit, and have none of / \\ ? # %")
-        return name
 
 
 class Removal(Strict):
@@ -102,11 +92,7 @@ def start_removing(store: Store, name: str, removal: Removal) -> jobs.JobDetail:
 def reading_params(store: Store, name: str, request: PreviewRequest) -> dict[str, Any]:
     """Of a job that reads the user's files for this recogniser."""
     stored(store, name)
-    if request.upload:
-        origin = {"upload": uploads.find(store, request.upload).id}
-    else:
-        origin = {"path": str(server_path(store, request.path or ""))}
-    return {"name": name, "origin": origin, "options": request.model_dump(include=set(ImportOptions.model_fields))}
+    return {"name": name} | origin_params(store, request)
 
 
 def stored(store: Store, name: str) -> StoredRecogniser:

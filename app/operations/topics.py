@@ -72,7 +72,7 @@ def submit(store: Store, spec: TopicSpec, table: bytes | None = None) -> studies
     params = {
         "study": study.id,
         "spec": study.spec,
-        "upload": None if table is None else _stored(store, table),
+        "upload": None if table is None else store.files.put_bytes(table, ".tsv"),
         "roots": [str(root) for root in store.settings.import_roots],
     }
     planning = queue.NewJob("topics.plan", f"Read {Path(spec.data).name}", params)
@@ -166,12 +166,6 @@ def _plan(db: Session, study: str) -> dict[str, Any]:
     if row.kind != KIND:
         raise ConflictError(f"This is a {row.kind} study, not a topic study.")
     return db.get_one(Job, row.plan["job"]).result or {}
-
-
-def _stored(store: Store, table: bytes) -> str:
-    with store.files.scratch(".tsv") as path:
-        path.write_bytes(table)
-        return store.files.put(path)
 
 
 def _about(spec: TopicSpec) -> str:

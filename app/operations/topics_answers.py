@@ -1,7 +1,7 @@
 """Asking a trained detector for the topic of a new video or transcript. A job works out the answer."""
 
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -45,24 +45,24 @@ def ask(store: Store, source: str, question: Question) -> jobs.JobDetail:
         raise InputError("Give either `transcript` or `path`.")
     path = server_path(store, question.path)
     if path.suffix.lower() == ".txt":
-        with path.open("rb") as file:
-            return ask_upload(store, source, question, path.name, file)
+        return _ask_text(store, source, question, path.name, _transcript(path, path.name))
     return _start(store, path.name, _chosen(store, source, question, path.suffix), path=str(path))
 
 
-def ask_upload(store: Store, source: str, choice: Choice, name: str, file: IO[bytes]) -> jobs.JobDetail:
-    """The file is kept only until the job has read it."""
-    name = Path(name.replace("\\", "/").replace("\0", "")).name[-200:] or "upload"
-    if (suffix := Path(name).suffix.lower()) == ".txt":
-        return _ask_text(store, source, choice, name, as_text(file.read(4 * MAX_CHARACTERS + 4), name))
-    chosen = _chosen(store, source, choice, suffix)
-    with store.files.received(file) as path:
-        if path.stat().st_size > store.settings.max_upload_mb * 2**20:
-            raise TooLargeError(f"The file may have {store.settings.max_upload_mb} MB at most.")
-        upload = uploads.begin(store)
-        upload.add(name, path)
-        upload.finish()
-    return _start(store, name, chosen, upload=upload.id)
+def ask_upload(store: Store, source: str, choice: Choice, upload: uploads.Upload) -> jobs.JobDetail:
+    """The file is kept only until it has been read."""
+    name = upload.only_name()
+    if (suffix := Path(name).suffix.lower()) != ".txt":
+        return _start(store, name, _chosen(store, source, choice, suffix), upload=upload.id)
+    with upload.local(name) as path:
+        transcript = _transcript(path, name)
+    uploads.remove(store, upload.id)
+    return _ask_text(store, source, choice, name, transcript)
+
+
+def _transcript(path: Path, name: str) -> str:
+    with path.open("rb") as file:
+        return as_text(file.read(4 * MAX_CHARACTERS + 4), name)
 
 
 def _ask_text(store: Store, source: str, choice: Choice, name: str, transcript: str) -> jobs.JobDetail:

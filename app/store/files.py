@@ -46,13 +46,13 @@ class Files:
                 shutil.copyfileobj(stream, copy)
             yield path
 
-    def put(self, path: Path) -> str:
-        """Store a copy of the file, and return its name: its SHA-256 and its suffix."""
+    def put(self, path: Path, move: bool = False) -> str:
+        """Store the file, and return its name: its SHA-256 and its suffix."""
         name = _digest(path) + path.suffix.lower()
-        self.write(_key(name), path)  # also when it exists: that mends a damaged copy
+        self.write(_key(name), path, move)  # also when it exists: that mends a damaged copy
         return name
 
-    def write(self, key: str, path: Path) -> None:
+    def write(self, key: str, path: Path, move: bool = False) -> None:
         """Copy the file to this place under the root, whole or not at all."""
         require_owner()
         address = f"{self.root}/{key}"
@@ -61,7 +61,7 @@ class Files:
             return
         (partial := Path(f"{address}.{uuid.uuid4().hex}.partial")).parent.mkdir(parents=True, exist_ok=True)
         try:
-            shutil.copyfile(path, partial)
+            (shutil.move if move else shutil.copyfile)(path, partial)
             partial.replace(address)
         finally:
             partial.unlink(missing_ok=True)
@@ -102,10 +102,15 @@ class Files:
             self.system.rm_file(self._address(name))
         (self.cache / name).unlink(missing_ok=True)
 
+    def put_bytes(self, data: bytes, suffix: str) -> str:
+        with self.scratch(suffix) as path:
+            path.write_bytes(data)
+            return self.put(path, move=True)
+
     def put_array(self, array: np.ndarray) -> str:
         with self.scratch(".npy") as path:
             np.save(path, array, allow_pickle=False)
-            return self.put(path)
+            return self.put(path, move=True)
 
     def array(self, name: str) -> np.ndarray:
         """Memory-mapped and read-only."""

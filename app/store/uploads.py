@@ -46,6 +46,11 @@ class Upload:
             path.write_text(json.dumps(self.files))
             self._shelf.put(f"{self.id}/{_INDEX}", path)
 
+    def only_name(self) -> str:
+        if len(self.files) != 1:
+            raise InputError(f"Send one file, not {len(self.files)}.")
+        return next(iter(self.files))
+
     @contextmanager
     def local(self, name: str) -> Iterator[Path]:
         with self._shelf.local(f"{self.id}/{self.files[name][0]}") as path:

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import linalg, optimize, sparse
-from scipy.sparse.csgraph import connected_components
+import scipy  # its submodules load at first use, which most commands never reach
 
 _RATIOS = np.concatenate([[0], np.logspace(-4, 7, 111)])  # of an effect's variance to the rest's
 _MAX_LEVELS = 500  # of the factor that has fewer; the cost is cubic in it
@@ -87,8 +86,12 @@ class _Table:
         self._counts = [np.bincount(levels) for levels in self._levels]
         self._sums = [np.bincount(levels, values) for levels in self._levels]
         self._few = int(len(self._counts[1]) < len(self._counts[0]))
-        self._pairs = sparse.csr_array((np.ones(len(values)), (self._levels[self._few], self._levels[1 - self._few])))
-        islands = connected_components(sparse.block_array([[None, self._pairs], [self._pairs.T, None]]))[0]
+        self._pairs = scipy.sparse.csr_array(
+            (np.ones(len(values)), (self._levels[self._few], self._levels[1 - self._few]))
+        )
+        islands = scipy.sparse.csgraph.connected_components(
+            scipy.sparse.block_array([[None, self._pairs], [self._pairs.T, None]])
+        )[0]
         self.effect_df = [len(counts) - islands for counts in self._counts]
         self.rest_df = len(values) - sum(self.effect_df) - islands
 
@@ -103,7 +106,7 @@ class _Table:
         weights = 1 / (self._counts[many] + penalties[many])
         weighted = self._pairs * weights
         matrix = np.diag(self._counts[few] + penalties[few]) - (weighted @ self._pairs.T).toarray()
-        small = linalg.lu_solve(linalg.lu_factor(matrix), self._sums[few] - weighted @ self._sums[many])
+        small = scipy.linalg.lu_solve(scipy.linalg.lu_factor(matrix), self._sums[few] - weighted @ self._sums[many])
         large = weights * (self._sums[many] - self._pairs.T @ small)
         residuals = self.values - small[self._levels[few]] - large[self._levels[many]]
         return float(residuals @ residuals + penalties[few] * small @ small + penalties[many] * large @ large)
@@ -114,5 +117,5 @@ def _ratios(squares: Callable[[float], float], targets: np.ndarray) -> np.ndarra
     curve = np.minimum.accumulate([squares(ratio) for ratio in _RATIOS])
     ratios = np.interp(-targets, -curve, _RATIOS)
     if 0 < (above := int(np.searchsorted(-curve, -targets[0]))) < len(curve):
-        ratios[0] = optimize.brentq(lambda ratio: squares(ratio) - targets[0], *_RATIOS[above - 1 : above + 1])
+        ratios[0] = scipy.optimize.brentq(lambda ratio: squares(ratio) - targets[0], *_RATIOS[above - 1 : above + 1])
     return ratios

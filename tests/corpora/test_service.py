@@ -10,13 +10,16 @@ import numpy as np
 import psutil
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 from signlab.app.api.application import create_app
 from signlab.app.store import uploads
 from signlab.models.npz import read_npz
+from signlab.models.synthetic import generate
 from tests.corpora.sources import CORPUS, pose_files
 from tests.readers.files import write
-from tests.service import SIGNLAB, command, command_json, environment, until
+from tests.service import SIGNLAB, add_corpus, command, command_json, environment, until
+from tests.system.small import BARE, finished
 from tests.tracking import videos
 
 
@@ -131,3 +134,18 @@ def test_an_import_resumes_after_a_kill(tmp_path):
     record = command_json(home, *arguments, **settings)
     assert (record["clips"], record["skipped"], record["depth"]) == (8, [], True)
     assert "tracker" in record["columns"] and before.items() <= tracked().items()
+
+
+def test_a_deleted_corpus_is_gone_but_its_studies_still_play_their_clips(service, page):
+    add_corpus(service.store, "short-lived", generate(10, 7, seed=77))
+    report = finished(service, BARE | {"targets": ["short-lived"], "donor_seeds": 1})
+    page.goto("/corpora/short-lived")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Corpora")
+    assert "short-lived" not in [corpus["name"] for corpus in service.get("corpora")]
+    assert "no corpus 'short-lived'" in command(service.home, "corpus", "delete", "short-lived").stderr
+    page.goto(f"/studies/{report['id']}?view=cells&cell={report['cells'][0]['id']}")
+    page.locator("a[href^='/corpora/short-lived']").first.click()
+    expect(page.get_by_text("The corpus was deleted.")).to_be_visible()
+    expect(page.locator(".player svg").first).to_be_visible()

@@ -100,3 +100,16 @@ def test_real_corpora_give_their_published_shares(name, missing, left):
         missing,
         left,
     )
+
+
+@pytest.mark.parametrize("stored", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+def test_a_mapped_file_reads_as_one_in_memory_does(stored, order, tmp_path, monkeypatch):
+    corpus, path = generate(12, 14), tmp_path / "corpus.npz"
+    xy = np.asarray(np.nan_to_num(corpus.xy), stored, order)  # zero for a lost point
+    np.savez_compressed(path, xy=xy, z=xy[..., 0], offsets=corpus.offsets, label=corpus.label)
+    monkeypatch.setattr("signlab.models.npz._MAPPED_FROM_BYTES", 0)
+    read = read_npz(path)
+    np.testing.assert_allclose(read.xy, corpus.xy, atol=1e-3)
+    np.testing.assert_array_equal(read.z, read.xy[..., 0])
+    assert read.label.tolist() == corpus.label.tolist()

@@ -1,10 +1,9 @@
-import io
 import json
 import zipfile
 
 import pytest
 
-from signlab.app.export.bundle import bundle
+from signlab.app.export.bundle import write_bundle
 from signlab.app.operations import cells, reports, studies, transfer
 from signlab.models.errors import InputError
 from tests.studies.cells import cells_csv
@@ -82,7 +81,8 @@ def test_exported_cells_import_again(store):
 
 def test_names_stay_text_in_the_export(store):
     report = report_of(store, cells_csv(names=("a_b&$x^$", "<script>\\input{x}"), targets=("../up", "50%")))
-    archive = zipfile.ZipFile(io.BytesIO(bundle(store, report.id)))
+    write_bundle(store, report.id, path := store.settings.home / "paper.zip")
+    archive = zipfile.ZipFile(path)
     assert not any(".." in name for name in archive.namelist())
     assert b"<script>" not in archive.read("report.html")
     latex = archive.read("tables/gains.tex").decode()

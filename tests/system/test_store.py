@@ -7,7 +7,7 @@ from contextlib import ExitStack, nullcontext
 import pytest
 from sqlalchemy import update
 
-from signlab.app.export.bundle import bundle
+from signlab.app.export.bundle import write_bundle
 from signlab.app.operations import cells, jobs, reports, studies, transfer
 from signlab.app.operations.backup import back_up, restore
 from signlab.app.operations.reclaim import reclaim
@@ -94,7 +94,8 @@ def test_reclaiming_frees_deleted_work_and_nothing_that_is_needed(backed_up, emp
     assert (reclaim(store, grace=-1), foreseen.jobs > 0, foreseen.files > 0) == (foreseen, True, True)
 
     assert report_of(store, kept["id"]) == kept
-    assert bundle(store, kept["id"])
+    write_bundle(store, kept["id"], exported := store.settings.home / "paper.zip")
+    assert "predictions.csv" in zipfile.ZipFile(exported).namelist()
     remaining = jobs.list_jobs(store, kind="donor.train")
     assert {job.id for job in remaining} == {donor["id"] for donor in kept["donors"]}
     assert all(store.files.local(jobs.get_job(store, job.id).result["weights"]) for job in remaining)

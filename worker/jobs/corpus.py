@@ -113,9 +113,7 @@ def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
 def _save_plan(job: RunningJob, plan: Plan, details: dict[str, Any]) -> None:
     """The folder may change while its clips are read, so it is listed once."""
     saved = {"job": job.id, "entries": ENTRIES.dump_python(plan.entries), "language": plan.language, "details": details}
-    with job.store.files.scratch(".json") as path:
-        path.write_text(json.dumps(saved))
-        job.advance(0, checkpoint=job.store.files.put(path))
+    job.advance(0, checkpoint=job.store.files.put_bytes(json.dumps(saved).encode(), ".json"))
     job.log(f"Recognised {plan.title}: {len(plan.entries):,} clips to read, {len(plan.skipped):,} left out.")
 
 

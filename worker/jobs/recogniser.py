@@ -32,9 +32,8 @@ def export(job: RunningJob) -> dict[str, Any]:
     from signlab.worker.jobs.donor import load_donor
 
     donor = load_donor(job, job.params["donor"])
-    with job.store.files.scratch(".onnx") as path:
-        path.write_bytes(encoder.export(donor, encoder.adapted_arm(donor, job.params["mirroring"])))
-        return {"encoder": job.store.files.put(path)}
+    model = encoder.export(donor, encoder.adapted_arm(donor, job.params["mirroring"]))
+    return {"encoder": job.store.files.put_bytes(model, ".onnx")}
 
 
 def build(job: RunningJob) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def _input(job: RunningJob) -> Iterator[Path]:
         return
     upload, name = uploads.find(job.store, job.params["upload"]), job.params["name"]
     try:
-        with upload.local(name) as stored, job.store.files.scratch(Path(name).suffix) as path:
+        with upload.local(name) as stored, job.store.files.scratch(Path(name).suffix[:20]) as path:
             shutil.copyfile(stored, path)
             yield path
     finally:

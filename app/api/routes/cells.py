@@ -44,7 +44,7 @@ def predictions_csv(store: StoreOf, id: str) -> Response:
 def confusions(
     store: StoreOf, id: str, arm: str, target: str, method: str, shots: int | None = None, limit: Limit = 100
 ) -> list[cells.Confusion]:
-    return cells.confusions(store, id, arm, target, method, shots)[:limit]
+    return cells.confusions(store, id, arm, target, method, shots, limit)
 
 
 @router.get("/embedding")

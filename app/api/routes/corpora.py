@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Body, Depends, Request
+from fastapi import APIRouter, Body, Request
 from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
-from signlab.app.api.common import Limit, Offset, StoreOf, attachment, limited_body
-from signlab.app.api.multipart import FILES_SCHEMA, receive
+from signlab.app.api.common import Limit, Offset, Scratch, StoreOf, attachment, limited_body
+from signlab.app.api.multipart import FILES_SCHEMA, received
 from signlab.app.operations import audits, corpora, imports, jobs
-from signlab.app.store import Store, uploads
+from signlab.app.store import Store
 from signlab.app.validation import parse
 from signlab.models.audit import Audit
 from signlab.models.audit.playback import Playback
@@ -32,20 +31,15 @@ def _documented(model: type[imports.PreviewRequest]) -> dict[str, Any]:
 async def _start(
     store: Store, request: Request, model: type[Asked], start: Callable[[Store, Asked], jobs.JobDetail]
 ) -> jobs.JobDetail:
-    with ExitStack() as undo:
-        if request.headers.get("content-type", "").lower().startswith("multipart/"):
-            fields, upload = await receive(request, store)
-            undo.callback(uploads.remove, store, upload.id)
-            if upload.files:
-                fields["upload"] = upload.id
-        else:
-            try:
-                fields = json.loads(await limited_body(request, 1))
-            except (json.JSONDecodeError, UnicodeDecodeError) as error:
-                raise InputError("Send JSON with `path` or `upload`, or files as multipart/form-data.") from error
-        job = await run_in_threadpool(start, store, parse(model, fields))
-        undo.pop_all()
-    return job
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        async with received(request, store, required=False) as (fields, upload):
+            asked = parse(model, fields | ({"upload": upload.id} if upload.files else {}))
+            return await run_in_threadpool(start, store, asked)
+    try:
+        given = json.loads(await limited_body(request, 1))
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError("Send JSON with `path` or `upload`, or files as multipart/form-data.") from error
+    return await run_in_threadpool(start, store, parse(model, given))
 
 
 @router.get("")
@@ -68,6 +62,12 @@ async def preview_import(store: StoreOf, request: Request) -> jobs.JobDetail:
 @router.get("/{name}")
 def get_corpus(store: StoreOf, name: str, version: str | None = None) -> dict[str, Any]:
     return corpora.get_corpus(store, name, version)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_corpus(store: StoreOf, name: str) -> None:
+    """Studies keep the versions that they ran on. `signlab reclaim` frees the rest."""
+    corpora.delete(store, name)
 
 
 @router.get("/{name}/audit")
@@ -102,20 +102,15 @@ def mark_mirrored(store: StoreOf, name: str, mirrored: Annotated[bool, Body(embe
     return corpora.mark_mirrored(store, name, mirrored)
 
 
-def _until_sent() -> Any:
-    with ExitStack() as stack:
-        yield stack
-
-
 @router.get("/{name}/export", response_class=FileResponse)
 def export_corpus(
     store: StoreOf,
     name: str,
-    cleanup: Annotated[ExitStack, Depends(_until_sent)],
+    path: Scratch,
     format: corpora.ExportFormat = "npz",
     version: str | None = None,
 ) -> FileResponse:
     """One `.npz`, or a zip with a `.pose` file for each clip and a manifest."""
-    corpora.export(store, name, path := cleanup.enter_context(store.files.scratch()), format, version)
+    corpora.export(store, name, path, format, version)
     headers = attachment(f"{name}.npz" if format == "npz" else f"{name}-pose.zip")
     return FileResponse(path, media_type="application/zip", headers=headers)

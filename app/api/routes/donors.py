@@ -1,11 +1,13 @@
 """Donors."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, UploadFile
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, StoreOf
+from signlab.app.api.multipart import form, received_file
 from signlab.app.operations import donors, jobs
+from signlab.app.validation import parse
 from signlab.models.spec import Name
 
 router = APIRouter(prefix="/donors", tags=["donors"])
@@ -16,7 +18,13 @@ def list_donors(store: StoreOf, limit: Limit = 100, offset: Offset = 0) -> list[
     return donors.list_donors(store, limit, offset)
 
 
-@router.post("", status_code=202)
-def import_donor(store: StoreOf, name: Annotated[Name, Form()], file: UploadFile) -> jobs.JobDetail:
+class _Named(BaseModel):
+    name: Name
+
+
+@router.post("", status_code=202, openapi_extra=form("name"))
+async def import_donor(store: StoreOf, request: Request) -> jobs.JobDetail:
     """A state dict of the official CTR-GCN, loaded as weights only. The job's id is the donor's."""
-    return donors.import_official(store, name, file.file)
+    async with received_file(request, store, donors.MAX_CHECKPOINT_MB) as (fields, file_name, path):
+        name = parse(_Named, {"name": file_name} | fields).name
+        return await run_in_threadpool(donors.import_official, store, name, path)

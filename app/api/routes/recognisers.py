@@ -1,24 +1,19 @@
 """Recognisers."""
 
-from contextlib import ExitStack
-
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, StoreOf, attachment
-from signlab.app.api.multipart import FILES_SCHEMA, receive
+from signlab.app.api.multipart import form, received
 from signlab.app.operations import jobs, recognisers, recognisers_answers
 from signlab.app.operations.imports import PreviewRequest
 from signlab.app.operations.recognisers import BuildRequest, RecogniserRecord, Removal
 from signlab.app.operations.recognisers_answers import Landmarks, Question
-from signlab.app.store import uploads
 from signlab.app.validation import parse
 from signlab.models.audit.playback import Playback
-from signlab.models.errors import InputError
 from signlab.models.recogniser.records import Answer
 
 router = APIRouter(prefix="/recognisers", tags=["recognisers"])
-_FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": {"file": FILES_SCHEMA}}}}
 
 
 @router.get("")
@@ -48,18 +43,12 @@ def predict_files(store: StoreOf, name: str, question: Question) -> jobs.JobDeta
     return recognisers_answers.ask(store, name, question)
 
 
-@router.post("/{name}/predict/upload", status_code=202, openapi_extra={"requestBody": {"content": _FORM}})
+@router.post("/{name}/predict/upload", status_code=202, openapi_extra=form())
 async def predict_upload(store: StoreOf, name: str, request: Request) -> jobs.JobDetail:
     """Videos, landmark files or one `.npz`, which are removed once read. The answer is the `result` of the job."""
-    fields, upload = await receive(request, store)
-    with ExitStack() as undo:
-        undo.callback(uploads.remove, store, upload.id)
-        if not upload.files:
-            raise InputError("The request holds no file.")
+    async with received(request, store) as (fields, upload):
         question = parse(Question, fields | {"upload": upload.id})
-        job = await run_in_threadpool(recognisers_answers.ask, store, name, question)
-        undo.pop_all()
-    return job
+        return await run_in_threadpool(recognisers_answers.ask, store, name, question)
 
 
 @router.post("/{name}/predict/landmarks")

@@ -3,9 +3,10 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
 
-from signlab.app.api.common import Limit, Offset, StoreOf, attachment, limited_body
+from signlab.app.api.common import Limit, Offset, Scratch, StoreOf, attachment, limited_body
 from signlab.app.operations import reports, studies, transfer
 from signlab.models.report.records import Advice, Report
 from signlab.models.spec import Name, StudySpec
@@ -81,11 +82,12 @@ def study_report(store: StoreOf, id: str) -> Response:
 
 
 @router.get("/{id}/export", response_class=Response)
-def export_study(store: StoreOf, id: str) -> Response:
+def export_study(store: StoreOf, id: str, path: Scratch) -> Response:
     """A zip of vector figures, LaTeX tables, every cell, a methods paragraph, and one HTML file that opens offline."""
-    from signlab.app.export.bundle import bundle  # Matplotlib is slow to load
+    from signlab.app.export.bundle import write_bundle  # no other command needs charts
 
-    return Response(bundle(store, id), media_type="application/zip", headers=attachment(f"study-{id}.zip"))
+    write_bundle(store, id, path)
+    return FileResponse(path, media_type="application/zip", headers=attachment(f"study-{id}.zip"))
 
 
 @router.get("/{id}/advice")

@@ -1,12 +1,12 @@
 """Topic studies, and their detectors."""
 
 import json
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import StoreOf, attachment
-from signlab.app.errors import TooLargeError
+from signlab.app.api.multipart import form, received, received_file
 from signlab.app.operations import jobs, studies, topics, topics_answers
 from signlab.app.operations.topics_answers import Choice, Question
 from signlab.app.validation import parse
@@ -23,16 +23,15 @@ def submit_topic_study(store: StoreOf, spec: TopicSpec) -> studies.StudyDetail:
     return topics.submit(store, spec)
 
 
-@router.post("/upload", status_code=202)
-def submit_with_table(store: StoreOf, table: UploadFile, spec: Annotated[str, Form()] = "{}") -> studies.StudyDetail:
+@router.post("/upload", status_code=202, openapi_extra=form("spec"))
+async def submit_with_table(store: StoreOf, request: Request) -> studies.StudyDetail:
     """The table itself, and the spec as JSON, in which `data` may be left out."""
-    if (table.size or 0) > topics.MAX_TABLE_MB * 2**20:
-        raise TooLargeError(f"The table may have {topics.MAX_TABLE_MB} MB at most.")
-    try:
-        given = {**json.loads(spec), "data": table.filename or "table"}
-    except (ValueError, TypeError):
-        raise InputError("spec: this is not a JSON object.") from None
-    return topics.submit(store, parse(TopicSpec, given), table.file.read())
+    async with received_file(request, store, topics.MAX_TABLE_MB) as (fields, name, table):
+        try:
+            given = {**json.loads(fields.get("spec", "{}")), "data": name}
+        except (ValueError, TypeError):
+            raise InputError("spec: this is not a JSON object.") from None
+        return await run_in_threadpool(topics.submit, store, parse(TopicSpec, given), table.read_bytes())
 
 
 @router.get("/{id}/report")
@@ -58,10 +57,11 @@ def predict_topic(store: StoreOf, id: str, question: Question) -> jobs.JobDetail
     return topics_answers.ask(store, id, question)
 
 
-@router.post("/{id}/predict/upload", status_code=202)
-def predict_topic_of_upload(
-    store: StoreOf, id: str, file: UploadFile, architecture: Architecture | None = None, features: str | None = None
+@router.post("/{id}/predict/upload", status_code=202, openapi_extra=form())
+async def predict_topic_of_upload(
+    store: StoreOf, id: str, request: Request, architecture: Architecture | None = None, features: str | None = None
 ) -> jobs.JobDetail:
     """A video, a zip of OpenPose JSON, a corpus .npz, features as .npy or HDF5, or a transcript as .txt."""
     choice = parse(Choice, {"architecture": architecture, "features": features})
-    return topics_answers.ask_upload(store, id, choice, file.filename or "", file.file)
+    async with received(request, store) as (_, upload):
+        return await run_in_threadpool(topics_answers.ask_upload, store, id, choice, upload)

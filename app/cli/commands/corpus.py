@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.corpus_text import audit_text, corpora_text, corpus_text, preview_text
 from signlab.app.cli.output import json_option, say, show
+from signlab.app.links import link
 
 _READING = [
     click.argument("path", type=click.Path(exists=True, path_type=Path)),
@@ -48,7 +49,6 @@ def corpus() -> None:
 @_reading_options
 def preview(path: Path, **options: Any) -> None:
     """Say what importing PATH would read, and what it must be told."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.uploading import origin_of
 
     with connect() as client:
@@ -66,7 +66,6 @@ def import_corpus(path: Path, name: str, add: bool, replace: bool, **options: An
 
     Importing a folder again reads only the clips that are new.
     """
-    from signlab.app.cli.client import connect
     from signlab.app.cli.uploading import origin_of
 
     if add and replace:
@@ -76,7 +75,7 @@ def import_corpus(path: Path, name: str, add: bool, replace: bool, **options: An
         result = client.result(client.post("corpora", json=origin_of(client, path) | asked))
         if "extracted" in result:
             say(f"Read {result['extracted']:,} clips that had not been read before.")
-        show(client.get(_address(result["corpus"])), corpus_text)
+        show(client.get(link("corpora", result["corpus"])), corpus_text)
 
 
 @corpus.command("list")
@@ -91,7 +90,7 @@ def list_corpora() -> None:
 @json_option
 def show_corpus(name: str) -> None:
     """Print a corpus's counts, and what its import skipped."""
-    _show(_address(name), corpus_text)
+    _show(link("corpora", name), corpus_text)
 
 
 @corpus.command()
@@ -99,7 +98,7 @@ def show_corpus(name: str) -> None:
 @json_option
 def audit(name: str) -> None:
     """Print what the tracker missed, which hand leads, leaks, and which k the corpus supports."""
-    _show(f"{_address(name)}/audit", audit_text)
+    _show(link("corpora", name, "audit"), audit_text)
 
 
 @corpus.command()
@@ -108,11 +107,9 @@ def audit(name: str) -> None:
 @json_option
 def mirror(name: str, undo: bool) -> None:
     """Mark a corpus as filmed in a mirror, so that new studies see it flipped."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.result(client.post(f"{_address(name)}/mirror", json={"mirrored": not undo}))
-        show(client.get(_address(name)), corpus_text)
+        client.result(client.post(link("corpora", name, "mirror"), json={"mirrored": not undo}))
+        show(client.get(link("corpora", name)), corpus_text)
 
 
 @corpus.command()
@@ -122,24 +119,27 @@ def mirror(name: str, undo: bool) -> None:
 @json_option
 def export(name: str, file: Path, version: str | None) -> None:
     """Write a corpus as FILE.npz, or as FILE.zip with a .pose file for each clip."""
-    from signlab.app.cli.client import connect
-
     if (format := {".npz": "npz", ".zip": "pose"}.get(file.suffix.lower())) is None:
         raise click.UsageError("Name a FILE.npz, or a FILE.zip to get a .pose file for each clip.")
     with connect() as client:
-        client.download(f"{_address(name)}/export", file, **_given({"format": format, "version": version}))
+        client.download(link("corpora", name, "export"), file, **_given({"format": format, "version": version}))
     show({"file": str(file)}, lambda _: f"Wrote {file}.")
 
 
+@corpus.command()
+@click.argument("name")
+@json_option
+def delete(name: str) -> None:
+    """Delete a corpus. Studies and recognisers keep the clips that they use."""
+    with connect() as client:
+        client.request("DELETE", link("corpora", name))
+    show({"deleted": name}, lambda _: f"Deleted {name}. `signlab reclaim` frees its space.")
+
+
 def _show(address: str, as_text: Callable[[Any], str]) -> None:
-    from signlab.app.cli.client import connect
 
     with connect() as client:
         show(client.get(address), as_text)
-
-
-def _address(name: str) -> str:
-    return f"corpora/{quote(name, safe='')}"
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, show, table
 from signlab.app.links import link
 
@@ -26,8 +27,6 @@ def _text(found: dict[str, Any]) -> str:
 @json_option
 def dominance(name: str, learn_from: str | None, preset: str) -> None:
     """Find which hand leads in each clip and signer of a corpus."""
-    from signlab.app.cli.client import connect
-
     path = link("corpora", name, "dominance")
     with connect() as client:
         client.result(job := client.post(path, json={"learn_from": learn_from, "preset": preset}))

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, show, table
 
 
@@ -17,7 +18,6 @@ def donor() -> None:
 @json_option
 def list_donors() -> None:
     """List finished donors, newest first."""
-    from signlab.app.cli.client import connect
 
     def row(donor: dict[str, Any]) -> list[str]:
         return [donor["id"], "–" if donor["in_language"] is None else f"{donor['in_language']:.1f}%", donor["title"]]
@@ -31,8 +31,6 @@ def list_donors() -> None:
 @json_option
 def import_donor(checkpoint: Path) -> None:
     """Import a state dict of the official CTR-GCN, as weights only."""
-    from signlab.app.cli.client import connect
-
     with connect() as client, checkpoint.open("rb") as file:
         job = client.post("donors", data={"name": checkpoint.name}, files={"file": file})
         imported = {"id": job["id"], "channels": client.result(job)["channels"]}

@@ -1,11 +1,12 @@
 """signlab job …"""
 
 from typing import Any
-from urllib.parse import quote
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, show, table
+from signlab.app.links import link
 
 
 @click.group()
@@ -20,8 +21,6 @@ def job() -> None:
 @json_option
 def list_jobs(**filters: Any) -> None:
     """List jobs, running ones first."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         show(client.get("jobs", **filters), _listed)
 
@@ -31,10 +30,8 @@ def list_jobs(**filters: Any) -> None:
 @json_option
 def logs(id: str) -> None:
     """Print a job's log."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        show(client.get(f"jobs/{quote(id, safe='')}/logs"), lambda lines: "\n".join(line["text"] for line in lines))
+        show(client.get(link("jobs", id, "logs")), lambda lines: "\n".join(line["text"] for line in lines))
 
 
 @job.command()
@@ -42,10 +39,8 @@ def logs(id: str) -> None:
 @json_option
 def cancel(id: str) -> None:
     """Cancel a job, and those that wait for it."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        show(client.post(f"jobs/{quote(id, safe='')}/cancel"), lambda record: _listed([record]))
+        show(client.post(link("jobs", id, "cancel")), lambda record: _listed([record]))
 
 
 @job.command()
@@ -53,10 +48,8 @@ def cancel(id: str) -> None:
 @json_option
 def retry(id: str) -> None:
     """Run a failed or cancelled job again, and wait for it."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.result(record := client.post(f"jobs/{quote(id, safe='')}/retry"))
+        client.result(record := client.post(link("jobs", id, "retry")))
         show(client.get(f"jobs/{record['id']}"), lambda record: _listed([record]))
 
 

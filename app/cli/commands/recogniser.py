@@ -2,11 +2,12 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.links import link
 
 _PATH = click.argument("path", type=click.Path(exists=True, path_type=Path))
 _ASPECT = click.option("--aspect", type=float, help="Width / height, for landmarks that do not state it.")
@@ -32,11 +33,9 @@ def recogniser() -> None:
 @json_option
 def build(**request: Any) -> None:
     """Build a recogniser, and estimate its accuracy on unseen signers."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         result = client.result(client.post("recognisers", json=request))
-        show(client.get(_address(result["recogniser"])), _described)
+        show(client.get(link("recognisers", result["recogniser"])), _described)
 
 
 @recogniser.command()
@@ -46,12 +45,11 @@ def build(**request: Any) -> None:
 @json_option
 def predict(name: str, path: Path, aspect: float | None) -> None:
     """Print the five best words for each clip of a video, a folder, a manifest or an .npz."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.uploading import origin_of
 
     with connect() as client:
-        client.get(_address(name))  # before a long upload
-        job = client.post(f"{_address(name)}/predict", json=origin_of(client, path) | {"aspect": aspect})
+        client.get(link("recognisers", name))  # before a long upload
+        job = client.post(link("recognisers", name, "predict"), json=origin_of(client, path) | {"aspect": aspect})
         answer = client.result(job)
     _say_skipped(answer)
     show({key: value for key, value in answer.items() if key != "environment"}, _answered)
@@ -67,15 +65,14 @@ def predict(name: str, path: Path, aspect: float | None) -> None:
 @json_option
 def add(name: str, path: Path, **options: Any) -> None:
     """Add a word, or more examples of a known one. Nothing is trained."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.uploading import origin_of
 
     with connect() as client:
-        client.get(_address(name))
-        result = client.result(client.post(f"{_address(name)}/add", json=origin_of(client, path) | options))
+        client.get(link("recognisers", name))
+        result = client.result(client.post(link("recognisers", name, "add"), json=origin_of(client, path) | options))
         _say_skipped(result)
         say(f"Clips added: {len(result['clips']):,}.")
-        show(client.get(_address(name)), _described)
+        show(client.get(link("recognisers", name)), _described)
 
 
 @recogniser.command()
@@ -85,11 +82,9 @@ def add(name: str, path: Path, **options: Any) -> None:
 @json_option
 def remove(name: str, **removal: Any) -> None:
     """Take words or single examples out of a recogniser."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.result(client.post(f"{_address(name)}/remove", json=removal))
-        show(client.get(_address(name)), _described)
+        client.result(client.post(link("recognisers", name, "remove"), json=removal))
+        show(client.get(link("recognisers", name)), _described)
 
 
 @recogniser.command("show")
@@ -97,17 +92,14 @@ def remove(name: str, **removal: Any) -> None:
 @json_option
 def show_recogniser(name: str) -> None:
     """Print a recogniser's accuracy, and the words that it confuses."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        show(client.get(_address(name)), _described)
+        show(client.get(link("recognisers", name)), _described)
 
 
 @recogniser.command("list")
 @json_option
 def list_recognisers() -> None:
     """List the recognisers."""
-    from signlab.app.cli.client import connect
 
     def row(found: dict[str, Any]) -> list[Any]:
         return [_titled(found), found["words"], found["examples"], _accuracy(found["estimate"])]
@@ -122,10 +114,8 @@ def list_recognisers() -> None:
 @json_option
 def export(name: str, file: Path) -> None:
     """Write a recogniser as one ONNX file, with its preprocessing and its words."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.download(f"{_address(name)}/export", file)
+        client.download(link("recognisers", name, "export"), file)
     show({"file": str(file)}, lambda _: f"Wrote {file}.")
 
 
@@ -134,15 +124,9 @@ def export(name: str, file: Path) -> None:
 @json_option
 def delete(name: str) -> None:
     """Delete a recogniser. Its donor and its corpus stay."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.request("DELETE", _address(name))
+        client.request("DELETE", link("recognisers", name))
     show({"deleted": name}, lambda _: f"Deleted {name}.")
-
-
-def _address(name: str) -> str:
-    return f"recognisers/{quote(name, safe='')}"
 
 
 def _say_skipped(result: dict[str, Any]) -> None:

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.links import link
 from signlab.models.errors import InputError
 
 if TYPE_CHECKING:
     from signlab.app.cli.client import Client
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_study = click.argument("path", metavar="ID", callback=lambda _context, _parameter, id: f"studies/{quote(id, safe='')}")
+_study = click.argument("path", metavar="ID", callback=lambda _context, _parameter, id: link("studies", id))
 
 
 @click.group()
@@ -28,7 +29,6 @@ def study() -> None:
 @json_option
 def run(spec: Path, check: bool, no_wait: bool) -> None:
     """Run the study in a TOML file, and print its report."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.specs import read_study_spec
 
     body = read_study_spec(spec)
@@ -51,7 +51,6 @@ def run(spec: Path, check: bool, no_wait: bool) -> None:
 @json_option
 def import_cells(cells: Path, name: str | None, **options: str | None) -> None:
     """Turn a CSV of cells made by any script into a study, and print its report."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.report import as_text
 
     with connect() as client:
@@ -68,7 +67,6 @@ def report(path: str, out: Path | None) -> None:
     import tempfile
     import zipfile
 
-    from signlab.app.cli.client import connect
     from signlab.app.cli.report import as_text
 
     with connect() as client:
@@ -86,8 +84,6 @@ def report(path: str, out: Path | None) -> None:
 @json_option
 def list_studies() -> None:
     """List studies, newest first."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         show(client.get("studies", limit=1000), _listed)
 
@@ -98,8 +94,6 @@ def list_studies() -> None:
 @json_option
 def add_donors(path: str, more: int) -> None:
     """Give every arm MORE donors, reusing all that exists, and print the report."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         _finish(client, client.post(f"{path}/donors", json={"more": more}))
 
@@ -109,8 +103,6 @@ def add_donors(path: str, more: int) -> None:
 @json_option
 def retry(path: str) -> None:
     """Carry on with a failed, cancelled or interrupted study, and print its report."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         _finish(client, client.post(f"{path}/retry"))
 
@@ -120,8 +112,6 @@ def retry(path: str) -> None:
 @json_option
 def cancel(path: str) -> None:
     """Stop a study's jobs, except those that another study needs."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         show(client.post(f"{path}/cancel"), lambda record: _listed([record]))
 
@@ -133,8 +123,6 @@ def cancel(path: str) -> None:
 @json_option
 def edit(path: str, **changes: str | None) -> None:
     """Rename or annotate a study."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         show(client.request("PATCH", path, json=changes), lambda record: _listed([record]))
 
@@ -146,8 +134,6 @@ def spec(path: str) -> None:
     """Print a study's spec as TOML, to clone it."""
     import tomli_w
 
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         show(client.get(path)["spec"], tomli_w.dumps)
 
@@ -157,8 +143,6 @@ def spec(path: str) -> None:
 @json_option
 def delete(path: str) -> None:
     """Delete a study. Other studies keep the donors and cells that they share with it."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         record = client.get(path)
         client.request("DELETE", path)
@@ -171,7 +155,6 @@ def delete(path: str) -> None:
 @json_option
 def compare(path: str, other: str) -> None:
     """Show two studies' answers, and how their specs differ."""
-    from signlab.app.cli.client import connect
 
     def as_text(both: dict[str, Any]) -> str:
         answers = [f"{both[side]['name']}: {both[side]['answer']}" for side in ("first", "second")]
@@ -179,7 +162,7 @@ def compare(path: str, other: str) -> None:
         return "\n\n".join([*answers, table(["key", "first", "second"], rows) if rows else "The specs are the same."])
 
     with connect() as client:
-        show(client.get(f"{path}/compare/{quote(other, safe='')}"), as_text)
+        show(client.get(path + link("compare", other)), as_text)
 
 
 def _finish(client: "Client", record: dict[str, Any]) -> None:

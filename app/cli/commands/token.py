@@ -1,10 +1,10 @@
 """signlab token …"""
 
-from urllib.parse import quote
-
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, show, table
+from signlab.app.links import link
 
 
 @click.group()
@@ -19,8 +19,6 @@ def token() -> None:
 @json_option
 def create(name: str, study: str | None, everything: bool) -> None:
     """Make a read-only token. It is shown this once."""
-    from signlab.app.cli.client import connect
-
     if bool(study) == everything:
         raise click.UsageError("Give either --study ID or --everything.")
     with connect() as client:
@@ -32,8 +30,6 @@ def create(name: str, study: str | None, everything: bool) -> None:
 @json_option
 def list_tokens() -> None:
     """List the read-only tokens."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
         tokens = client.get("tokens", limit=1000)
     show(tokens, lambda _: table(["name", "reads"], ([t["name"], t["study"] or "everything"] for t in tokens)))
@@ -44,10 +40,8 @@ def list_tokens() -> None:
 @json_option
 def revoke(name: str) -> None:
     """End a token, and the browser logins made with it."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        client.request("DELETE", f"tokens/{quote(name, safe='')}")
+        client.request("DELETE", link("tokens", name))
     show({"revoked": name}, lambda _: f"Revoked '{name}'.")
 
 

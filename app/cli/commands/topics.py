@@ -5,11 +5,12 @@ import shutil
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 import click
 
+from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.links import link
 from signlab.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ def topics() -> None:
 @json_option
 def run(spec: Path, no_wait: bool) -> None:
     """Run the topic study in a TOML file, and print its report. Its `data` is found from the file's folder."""
-    from signlab.app.cli.client import connect
     from signlab.app.cli.specs import read_toml
 
     body = {"name": spec.stem} | read_toml(spec)
@@ -50,10 +50,8 @@ def run(spec: Path, no_wait: bool) -> None:
 @json_option
 def report(study: str) -> None:
     """Print a topic study's report, as far as it has come."""
-    from signlab.app.cli.client import connect
-
     with connect() as client:
-        show(client.get(f"topics/{quote(study, safe='')}/report"), as_text)
+        show(client.get(link("topics", study, "report")), as_text)
 
 
 @topics.command()
@@ -65,11 +63,9 @@ def report(study: str) -> None:
 @json_option
 def predict(source: str, path: Path | None, text: str | None, **choice: str | None) -> None:
     """Name the topic of a video, OpenPose folder, feature file or .txt transcript. ID is a study's or a detector's."""
-    from signlab.app.cli.client import connect
-
     if (path is None) == (text is None):
         raise click.UsageError("Give either PATH or --text.")
-    route = f"topics/{quote(source, safe='')}/predict"
+    route = link("topics", source, "predict")
     with connect() as client, tempfile.TemporaryDirectory() as folder:
         if path is None or client.is_local:
             job = client.post(route, json={"transcript": text, "path": path and str(path.resolve()), **choice})

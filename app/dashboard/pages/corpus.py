@@ -41,18 +41,22 @@ def _change_stamp(store: Store, name: str) -> Any:
 
 
 def _audit(store: Store, name: str, query: Query) -> Any:
-    if (current := corpora.versions(store).get(name)) is None and imports.latest_change(store, name):
+    if (current := corpora.versions(store).get(name)) is None and "version" not in query and _change(store, name):
         return None
     view = View(store, corpora.get_corpus(store, name, query.get("version")), query)
     asks_for_clips = any(key in query for key in ("clip", *clips.CONDITIONS))
     tab = query["view"] if query.get("view") in _TABS else "clips" if asks_for_clips else "missing"
     marks = [parts.badge(mark) for mark in ("synthetic", "mirrored") if view.record[mark]]
-    actions = [
+    actions: list[Any] = [
         parts.link_button("Add clips", link("corpora", add=name)),
         parts.download("Export .npz", link("corpora", name, "export", version=view.version)),
         parts.download("Export .pose", link("corpora", name, "export", version=view.version, format="pose")),
     ]
-    earlier = ["This is an earlier version. ", dcc.Link("See the present one.", href=link("corpora", name))]
+    if view.version == current:
+        question = f"Delete {name}? Studies and recognisers keep the clips that they use."
+        actions.append(parts.action("Delete", "DELETE", link("corpora", name), confirm=question, then="/corpora"))
+    present = dcc.Link("See the present one.", href=link("corpora", name)) if current else "The corpus was deleted."
+    earlier = ["This is an earlier version. ", present]
     titles = {key: title for key, (title, _) in _TABS.items()}
     return [
         parts.heading([name, " ", *marks], counts(view.record), actions),

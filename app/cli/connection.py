@@ -1,0 +1,13 @@
+"""A command's way to the API. The client loads only when it is used, so that --help is instant."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from signlab.app.cli.client import Client
+
+
+def connect() -> AbstractContextManager["Client"]:
+    from signlab.app.cli.client import open_client
+
+    return open_client()
