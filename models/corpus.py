@@ -12,6 +12,8 @@ from signlab.models.skeleton import MIRROR, NODES
 FRAME_ARRAYS = ("xy", "z", "time", "recovered")
 CLIP_ARRAYS = ("label", "signer", "clip_id", "aspect", "fps")
 _OTHER_SIDE = {"left": "right", "right": "left"}
+_SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_SIDE_COLUMNS = {"handedness", "clip_dominance"}
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,18 @@ class Corpus:
                 arrays[name][frames] = array[frames][:, order]
         arrays["xy"][frames, :, 0] = 1 - arrays["xy"][frames, :, 0]
         columns = dict(self.columns)
-        for name in columns.keys() & {"handedness", "clip_dominance"}:
+        for name in columns.keys() & _SIDE_COLUMNS:
             columns[name] = np.where(clips, [_OTHER_SIDE.get(s) or s for s in columns[name]], columns[name])
         return replace(self, columns=columns, **arrays)
+
+    def one_spelling(self) -> Self:
+        """`ann` becomes the `Ann` who came first, or a split could put her on both sides. `Left` becomes `left`."""
+        columns = dict(self.columns)
+        for name in columns.keys() & {"session"}:
+            columns[name] = _as_first_spelt(columns[name])
+        for name in columns.keys() & _SIDE_COLUMNS:
+            columns[name] = np.array([_SIDES.get(side.lower(), side) for side in columns[name].tolist()])
+        return replace(self, signer=_as_first_spelt(self.signer), columns=columns)
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip], language: str = "", synthetic: bool = False) -> Self:
@@ -114,6 +125,11 @@ class Corpus:
             language=language,
             synthetic=synthetic,
         )
+
+
+def _as_first_spelt(names: np.ndarray) -> np.ndarray:
+    first: dict[str, str] = {}
+    return np.array([first.setdefault(name.casefold(), name) for name in names.tolist()], str)
 
 
 def mapped(shape: tuple[int, ...], dtype: type) -> np.ndarray:

@@ -2,8 +2,10 @@
 
 import shutil
 import tempfile
+import unicodedata
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -60,7 +62,7 @@ def read_npz(path: Path) -> Corpus:
         arrays["language"] = np.char.lower(_text("language", given["language"])).reshape(())
     if "synthetic" in given:
         arrays["synthetic"] = given["synthetic"].reshape(())
-    return from_arrays(arrays)
+    return from_arrays(arrays).one_spelling()
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -150,4 +152,5 @@ def _text(name: str, array: np.ndarray) -> np.ndarray:
         text = np.char.strip(np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array.astype(str))
     except (ValueError, TypeError) as error:
         raise InputError(f"`{name}` is not UTF-8 text.") from error
+    text = np.vectorize(partial(unicodedata.normalize, "NFC"), [str])(text)  # names from macOS have accents apart
     return np.where(np.isnan(array), "", text) if array.dtype.kind == "f" else text

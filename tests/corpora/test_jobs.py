@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -150,3 +151,17 @@ def test_an_upload_to_a_remote_storage(tmp_path, folder):
     assert (job.error, len(open_named(store, "mine").corpus)) == (None, 8)
     with pytest.raises(InputError, match="gone"):
         uploads.find(store, upload.id)
+
+
+def test_a_person_keeps_one_spelling_in_a_corpus_file_and_across_additions(store, tmp_path):
+    def file(name, clips, signers):
+        part = CORPUS.take(np.array(clips))
+        columns = {"session": np.array(signers), "clip_dominance": np.array(["Left", "R"])}
+        write_npz(replace(part, signer=np.array(signers), columns=columns), tmp_path / name)
+        return tmp_path / name
+
+    imported(store, file("first.npz", [0, 1], ["Zo\u00eb", "zoe\u0308 "]))
+    imported(store, file("more.npz", [2, 3], ["ZO\u00cb", "Bob"]), mode="add")
+    corpus = open_named(store, "mine").corpus
+    assert corpus.signer.tolist() == corpus.columns["session"].tolist() == ["Zo\u00eb"] * 3 + ["Bob"]
+    assert corpus.columns["clip_dominance"].tolist() == ["left", "right"] * 2

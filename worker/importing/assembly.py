@@ -50,4 +50,4 @@ def concatenate(parts: Iterable[Corpus], folder: Path) -> Corpus:
         language=next(filter(None, languages), ""),
         synthetic=synthetic,
         **arrays_by_name,
-    )
+    ).one_spelling()

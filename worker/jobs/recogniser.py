@@ -134,15 +134,13 @@ def _opened(job: RunningJob, old: StoredRecogniser | None) -> tuple[StoredRecogn
 
 
 def _joined(store: Store, had: Corpus, new: Corpus) -> Corpus:
-    """A new clip whose id is taken gets a number. `ann` is the `Ann` who is there, or a trial would split her."""
+    """A new clip whose id is taken gets a number."""
     taken, ids = set(had.clip_id.tolist()), []
     for clip_id in new.clip_id.tolist():
         ids.append(free_id(clip_id, taken))
         taken.add(ids[-1])
-    spellings = {signer.casefold(): signer for signer in had.signer.tolist()}
-    signers = [spellings.get(signer.casefold(), signer) for signer in new.signer.tolist()]
     with store.files.scratch() as path:
-        joined = concatenate([had, replace(new, clip_id=np.array(ids), signer=np.array(signers))], path.parent)
+        joined = concatenate([had, replace(new, clip_id=np.array(ids))], path.parent)
         return joined.take(np.arange(len(joined)))
 
 

@@ -59,10 +59,13 @@ class Video:
         self._damaged = False
 
     def __iter__(self) -> Iterator[Frame]:
-        with _opened(self.path) as (container, stream):
-            self._check_length(self._count_packets(container, stream))
+        self._check_length(self.length())
         with _opened(self.path) as (container, stream):
             yield from self._frames(container, stream)
+
+    def length(self) -> int:
+        with _opened(self.path) as (container, stream):
+            return self._count_packets(container, stream)
 
     def _count_packets(self, container: InputContainer, stream: av.VideoStream) -> int:
         """The segment's length, up to one over the limit. Headers lie, and this decodes nothing."""

@@ -77,7 +77,6 @@ def _read(inventory: Inventory, names: list[str]) -> Plan:
                 clip_id = item.path.removeprefix(f"{folder}/") + (f"@{segment.start:g}" if segment else "")
                 columns = {column: row.get(column) for column in _KEPT}
                 columns["split"] = row.get("split") or (split_in(name) if len(names) > 1 else "")
-                columns["handedness"] = row.get("handedness").lower()
                 entry = Entry(item, row.get("clip_id") or clip_id, row.get(label), row.get(signer), columns, segment)
                 plan.entries.append(entry)
     return join.finish()

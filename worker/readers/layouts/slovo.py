@@ -46,11 +46,11 @@ def _entry(item: Item, row: Row) -> Entry:
 def _is_untrimmed(inventory: Inventory, item: Item, segment: Segment) -> bool:
     if item.kind != "video" or segment.end is None:
         return False
-    import av
+    from signlab.worker.tracking.video import Video  # PyAV is slow to load
 
     try:
-        with inventory.source.open(item.name) as stream, av.open(stream, "r", format="mp4") as container:
-            frames = sum(packet.size > 0 for packet in container.demux(video=0))
-    except (av.FFmpegError, ValueError, IndexError):
+        with inventory.source.local(item.name) as path:
+            frames = Video(path, max_frames=int(segment.end) + 2).length()
+    except InputError:
         return False
     return frames >= segment.end - 1 and frames > segment.end - segment.start + 2
