@@ -67,7 +67,7 @@ def _with_blank_words(source: Source, copy: Path) -> Source:
         return source
     arrays["label"] = np.full(max(arrays["offsets"].size - 1, 0), _NO_WORD)
     with (named := copy.with_name(Path(source.focus).name)).open("wb") as file:
-        np.savez(file, allow_pickle=False, **{k: a for k, a in arrays.items() if k not in ("file", "allow_pickle")})
+        np.savez(file, **{k: a for k, a in arrays.items() if k not in ("file", "allow_pickle")})
     return Source.at(named)
 
 

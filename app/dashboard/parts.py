@@ -17,6 +17,7 @@ from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
 
 PAGE_SIZE = 50
+MAX_DROPPED_MB = 11  # in base64, within the API's limit on JSON
 _GRAPH: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 
 
@@ -88,6 +89,14 @@ def action(
 
 def field(label: str, control: Any, hint: str = "") -> html.Div:
     return html.Div([html.Label(label, htmlFor=control.id), control, hint and html.Small(hint)], className="field")
+
+
+def upload(id: str, what: str) -> dcc.Upload:
+    """For a table, which reaches a callback as `contents`. assets/actions.js refuses a larger one."""
+    limit: Any = {"data-most-mb": MAX_DROPPED_MB}
+    text = f"Drop {what} of up to {MAX_DROPPED_MB} MB here, or choose one"
+    zone = html.Button(text, id=f"{id}-zone", className="drop", **limit)
+    return dcc.Upload(zone, id=id, max_size=MAX_DROPPED_MB * 2**20)
 
 
 def choice(

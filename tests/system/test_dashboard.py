@@ -147,3 +147,11 @@ def test_a_stranger_is_asked_for_the_token(browser, service):
         page.get_by_role("button", name="Log in").click()
         expect(page.get_by_text("There is no such page")).to_be_visible()
         assert TOKEN not in page.url
+
+
+def test_a_table_can_be_chosen_by_keyboard_and_one_too_large_is_refused_aloud(page):
+    page.goto("/studies/import")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Drop a CSV").press("Enter")
+    chooser.value.set_files({"name": "big.csv", "mimeType": "text/csv", "buffer": b"x" * 12 * 2**20})
+    expect(page.get_by_role("alert")).to_contain_text("over 11 MB")

@@ -24,7 +24,7 @@ def track_key(content: str, entry: Entry, options: ImportOptions) -> str:
 
 def save(store: Store, key: str, track: Track) -> None:
     with store.files.scratch(".npz") as path:
-        np.savez(path, allow_pickle=False, **asdict(track) | {"warnings": np.array(track.warnings, str)})
+        np.savez(path, **asdict(track) | {"warnings": np.array(track.warnings, str)})
         _shelf(store, key).put(f"{key}.npz", path)
 
 

@@ -38,3 +38,13 @@ document.addEventListener("click", async (event) => {
     button.disabled = false;
   }
 });
+
+// Dash passes over a file that is too large for its upload (parts.upload) without a word.
+for (const type of ["change", "drop"]) {
+  const check = (event) => {
+    const limit = event.target.parentElement?.querySelector(":scope > [data-most-mb]")?.dataset.mostMb;
+    const file = (event.dataTransfer ?? event.target).files?.[0];
+    if (file?.size > limit * 2 ** 20) window.signlab.tell(`That is over ${limit} MB. The command line takes more.`);
+  };
+  document.addEventListener(type, check, true);
+}

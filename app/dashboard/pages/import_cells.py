@@ -29,7 +29,7 @@ def form(_store: Store, _query: Query) -> Any:
             None,
             html.P(["A CSV with a row for each cell, and the columns ", html.Code(", ".join(COLUMNS)), "."]),
             html.Div(fields, className="fields"),
-            dcc.Upload(html.Div("Drop a CSV here, or click to choose one", className="drop"), id="cells-file"),
+            parts.upload("cells-file", "a CSV"),
             html.Div(id="cells-problem"),
         ),
     ]

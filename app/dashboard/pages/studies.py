@@ -26,8 +26,8 @@ def _table(store: Store, query: Query) -> Any:
             "No studies yet",
             "A study trains donors on one corpus, adapts them to others from a few clips a word, and says whether "
             "a change really helped. It needs two corpora.",
-            parts.link_button("Import a corpus", "/corpora"),
-            parts.link_button("New study", "/studies/new", primary=True),
+            parts.link_button("Import a corpus", "/corpora", primary=True),
+            parts.link_button("What the terms mean", "/terms"),
         )
     rows = [
         [

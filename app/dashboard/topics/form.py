@@ -16,7 +16,6 @@ from signlab.models.errors import InputError
 from signlab.models.topics import wording
 from signlab.models.topics.spec import Architecture, TopicSpec
 
-_MAX_DROPPED_MB = 11  # as base64, it must fit a callback's JSON
 _KEYS = ("name", "data", "features", "architectures", "preset", "runs", "donor")
 _PRESETS = {
     "cpu": "cpu: minutes",
@@ -40,7 +39,7 @@ def render(store: Store) -> Any:
             "Or a table on the server", dcc.Input(id="topics-new-data"), "Below SIGNLAB_IMPORT_ROOTS, beside its files."
         ),
         parts.field(
-            "Features", _dropdown("features", features, multi=True), "I3D stands for any precomputed features."
+            "Features", _dropdown("features", features, multi=True), "I3D stands for any features computed elsewhere, a row a frame."
         ),
         parts.field(
             "Architectures",
@@ -53,14 +52,9 @@ def render(store: Store) -> Any:
             "Donor", _dropdown("donor", {d.id: d.title for d in donors.list_donors(store)}), "For donor features."
         ),
     ]
-    drop = html.Div(
-        f"Drop a CSV or TSV of up to {_MAX_DROPPED_MB} MB here, or click to choose one",
-        id="topics-new-chosen",
-        className="drop",
-    )
     return parts.card(
         "New topic study",
-        dcc.Upload(drop, id="topics-new-table", max_size=_MAX_DROPPED_MB * 2**20),
+        parts.upload("topics-new-table", "a CSV or TSV"),
         html.Div(fields, className="fields"),
         html.Div(id="topics-new-problem"),
         html.Button("Start", id="topics-new-start", className="button primary"),
@@ -68,7 +62,7 @@ def render(store: Store) -> Any:
     )
 
 
-@callback(Output("topics-new-chosen", "children"), Input("topics-new-table", "filename"), prevent_initial_call=True)
+@callback(Output("topics-new-table-zone", "children"), Input("topics-new-table", "filename"), prevent_initial_call=True)
 def _show_choice(filename: str) -> Any:
     return html.B(filename)
 
@@ -86,7 +80,7 @@ def _start(_: int, contents: str | None, filename: str | None, *values: Any) -> 
     table = None if "data" in given or not contents else base64.b64decode(contents.partition(",")[2])
     try:
         if not (data := given.get("data") or (contents and filename)):
-            raise InputError(f"Drop a table of up to {_MAX_DROPPED_MB} MB, or name one on the server.")
+            raise InputError(f"Drop a table of up to {parts.MAX_DROPPED_MB} MB, or name one on the server.")
         spec = parse(TopicSpec, {"name": PurePath(data).stem[:200] or "Topics", "data": data} | given)
         navigate(link("topics", topics.submit(current_store(), spec, table).id))
     except InputError as error:

@@ -1,0 +1,53 @@
+"""What the words on the other pages mean."""
+
+from typing import Any
+
+from dash import html
+
+from signlab.app.dashboard import parts
+from signlab.app.dashboard.routing import Page
+
+_TERMS = {
+    "Data": {
+        "Corpus": "Clips of signing, each with a word and usually a signer.",
+        "Landmarks, nodes": "The 49 points that a tracker finds in each frame: 7 on the body and 21 on each hand.",
+        "Dominant hand": "The hand that leads a sign. The paper's rule takes the one that moves 1.2 times as far.",
+        "The paper": "The study of mirroring left-dominant clips that signlab repeats, or on Topics, Budria et al.",
+        "Canonical form": "A clip centred on the shoulders, scaled by them, and mirrored if the left hand leads.",
+        "Signer-disjoint": "No tested person was learned from. Otherwise accuracies are too high for new people.",
+        "Synthetic": "Made by signlab's generator of signs, and no evidence about any real language.",
+    },
+    "A study": {
+        "Arm": "One condition to compare, such as standard or mirrored. The first is the baseline.",
+        "Donor": "A network trained on a large corpus, under one arm with one seed, to be adapted to other corpora.",
+        "Target": "A corpus that donors are adapted to.",
+        "Support clips, k": "The k examples of each word that a donor is given.",
+        "Episode": "Support clips from some signers and test clips from the others, drawn by an evaluation seed.",
+        "Embedding": "The numbers by which a donor describes a clip.",
+        "Prototypes": "A test clip gets the word whose support clips' embeddings are nearest. Nothing is trained.",
+        "Fine-tuning": "The donor is trained further on the support clips.",
+        "Cell": "One donor's accuracy on one episode by one method.",
+        "Preset": "The size of the networks and of their training.",
+    },
+    "Its evidence": {
+        "Gain": "An arm's accuracy minus the baseline's, in percentage points.",
+        "Noise floor": "The gain that luck with the donors' seeds exceeds one time in twenty.",
+        "Within noise": "The gain's 95% interval includes zero. More donors narrow it.",
+        "Floors": "What can be had with no donor: by chance, from raw landmarks, or by training from scratch.",
+        "Occlusion": "Hiding a hand or a node, to see how far the true word's score (its logit) falls.",
+        "Balanced accuracy": "The mean of the accuracies on left- and on right-dominant clips, so 50% is chance.",
+        "Intraclass correlation": "The share of a measure's variance that goes with the signer, or with the word.",
+        "FLOPs": "The arithmetic operations that a topic detector needs for one video.",
+    },
+}
+
+
+def terms(*_: Any) -> Any:
+    cards = [
+        parts.card(title, parts.table([], [[html.B(term), meaning] for term, meaning in group.items()]))
+        for title, group in _TERMS.items()
+    ]
+    return [parts.heading("Terms"), *cards]
+
+
+PAGES = [Page("/terms", terms, "Terms", 95, shareable=True)]
