@@ -3,6 +3,7 @@
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def _with_blank_words(source: Source, copy: Path) -> Source:
     """A corpus file must have a word for each clip, which here would not be read."""
     with source.local(source.focus) as path:
         try:
-            arrays = load_arrays(path)
+            arrays: dict[str, Any] = load_arrays(path)
         except InputError as error:  # an upload is stored under another name than its own
             raise InputError(str(error).replace(path.name, source.focus, 1)) from error
     if "offsets" not in arrays:

@@ -145,7 +145,7 @@ class _Planner:
     def _evaluate(self, donor: DonorPlan) -> None:
         spec, settings = self.spec, self.plan.settings[donor.arm]
         shared = {"donor": donor.id, **self._at_adaptation(settings)}
-        if "prototype" in spec.methods or (spec.mechanism and donor.size == 1):
+        if ("prototype" in spec.methods and not settings.arm.match) or (spec.mechanism and donor.size == 1):
             for target in self.plan.targets:
                 params = shared | {
                     "corpus": target.version,

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,9 @@ def track_key(content: str, entry: Entry, options: ImportOptions) -> str:
 
 
 def save(store: Store, key: str, track: Track) -> None:
+    arrays: dict[str, Any] = asdict(track) | {"warnings": np.array(track.warnings, str)}
     with store.files.scratch(".npz") as path:
-        np.savez(path, **asdict(track) | {"warnings": np.array(track.warnings, str)})
+        np.savez(path, **arrays)
         _shelf(store, key).put(f"{key}.npz", path)
 
 

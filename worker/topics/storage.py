@@ -29,7 +29,7 @@ def load_json(job: RunningJob, name: str) -> Any:
 
 def save_arrays(job: RunningJob, arrays: Arrays) -> str:
     with job.store.files.scratch(".npz") as path:
-        np.savez(path, **arrays)
+        np.savez(path, **arrays)  # type: ignore[arg-type]
         return job.store.files.put(path)
 
 
