@@ -12,7 +12,11 @@ from signlab.app.store import Store
 def _curves(store: Store, study: str) -> Any:
     plan = reports.plan_of(store, study)
     colours, curves = arm_colours(plan.arms), jobs.curves(store, [donor.id for donor in plan.donors])
-    runs = [Run(f"{d.arm} donor {d.seed}, {d.clips} clips", d.arm, colours[d.arm], curves[d.id]) for d in plan.donors]
+    donors = {donor.id: donor for donor in reversed(plan.donors)}  # one that arms share is the first arm's
+    runs = [
+        Run(f"{d.arm} donor {d.seed}, {d.clips} clips", d.arm, colours[d.arm], curves[d.id])
+        for d in reversed(donors.values())
+    ]
     return parts.chart(training(runs, f"A line is a donor, learning {plan.donor.title if plan.donor else ''}."))
 
 

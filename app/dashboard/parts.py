@@ -121,6 +121,11 @@ def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], labels: int | No
     return html.Div(html.Table([html.Thead(cells(html.Th, header)), body]), className="scroll", tabIndex=0)
 
 
+def listing(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Div:
+    """A table whose first column is long text, which on a phone gets a line of its own."""
+    return html.Div(table(header, rows), className="listing")
+
+
 def folded(summary: str, *children: Any) -> html.Details:
     return html.Details([html.Summary(summary), *children])
 

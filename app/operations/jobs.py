@@ -68,7 +68,8 @@ def list_jobs(
     rank = case(
         (Job.state == "running", 0), ((Job.state == "failed") & ~Job.blocked, 1), (Job.state == "queued", 2), else_=3
     )
-    order = rank, case((Job.state == "queued", Job.position), else_=-Job.position)
+    queued = Job.state == "queued"
+    order = rank, case((queued, Job.priority)), case((queued, Job.position), else_=-Job.position)
     with store.read() as db:
         page = _filtered(select(Job.id), study, state, kind).order_by(*order).limit(limit).offset(offset)
         rows = db.connection().execute(select(*_COLUMNS).where(Job.id.in_(page.correlate(None))).order_by(*order))

@@ -59,7 +59,7 @@ def _table(store: Store, query: Query) -> Any:
     return parts.card(
         None,
         parts.choice("", options, state, lambda value: link("jobs", study=query.get("study"), state=value)),
-        parts.table(["Job", "State", "Progress", ""], rows),
+        parts.listing(["Job", "State", "Progress", ""], rows),
         parts.pager(["jobs"], query, counts.get(state, 0) if state else sum(counts.values())),
     )
 

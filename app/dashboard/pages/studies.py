@@ -41,7 +41,7 @@ def _table(store: Store, query: Query) -> Any:
         ]
         for study in _page_of(store, query)
     ]
-    return parts.card(None, parts.table(["Study", "State", "Started"], rows), parts.pager(["studies"], query, total))
+    return parts.card(None, parts.listing(["Study", "State", "Started"], rows), parts.pager(["studies"], query, total))
 
 
 _live_table = parts.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))

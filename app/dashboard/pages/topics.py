@@ -30,7 +30,7 @@ def _table(store: Store) -> Any:
         ]
         for study in _own_studies(store)
     ]
-    return parts.card(None, parts.table(["Study", "State", "Started"], rows)) if rows else None
+    return parts.card(None, parts.listing(["Study", "State", "Started"], rows)) if rows else None
 
 
 _live_table = parts.live("topics", _table, lambda store: [(s.id, s.state, s.progress) for s in _own_studies(store)])

@@ -24,7 +24,7 @@ def _table(store: Store) -> Any:
         ]
         for worker in workers
     ]
-    return parts.card(None, parts.table(["Worker and device", "Jobs", "Last heartbeat"], rows))
+    return parts.card(None, parts.listing(["Worker and device", "Jobs", "Last heartbeat"], rows))
 
 
 _live_table = parts.live("workers", _table, lambda store: [w.silent_seconds for w in list_workers(store, 1000)])
