@@ -56,6 +56,8 @@ def check(store: Store, spec: StudySpec) -> Size:
 
 
 def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
+    if "name" not in spec.model_fields_set:
+        spec = spec.model_copy(update={"name": f"{' vs '.join(spec.arms)} on {', '.join(spec.targets)}"[:200]})
     return _queue(store, queue.new_id(), spec, _plan(store, spec), is_new=True)
 
 

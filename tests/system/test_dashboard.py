@@ -150,6 +150,7 @@ def test_a_stranger_is_asked_for_the_token(browser, service):
 
 
 def test_a_table_can_be_chosen_by_keyboard_and_one_too_large_is_refused_aloud(page):
+    page.on("filechooser", lambda _: None)  # early, since the browser starts to report choosers only a moment later
     page.goto("/studies/import")
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Drop a CSV").press("Enter")

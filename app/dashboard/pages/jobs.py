@@ -71,6 +71,8 @@ def job_list(store: Store, query: Query) -> Any:
     shown: studies.StudyRecord | None
     if "study" in query:
         shown = studies.get_study(store, query["study"])
+    elif _state(query):
+        shown = None
     else:
         recent = [study for study in studies.list_studies(store, 20) if study.kind == "transfer"]
         shown = min(recent, key=lambda study: study.state != "running", default=None)
