@@ -12,8 +12,8 @@ from signlab.models.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHO
 DEFAULT_ASPECT = 4 / 3
 # Without shoulders, the palm (hand base to middle knuckle) gives the scale, and the hands' usual place the origin.
 PALMS_PER_SHOULDER_WIDTH = 3.3  # the median of eight corpora
-_MIDDLE_KNUCKLE = 9
-_TINY = 1e-4
+MIDDLE_KNUCKLE = 9
+TINY = 1e-4
 
 
 def normalised(corpus: Corpus, channels: int = 2, shoulders: bool = True) -> np.ndarray:
@@ -30,10 +30,10 @@ def normalised(corpus: Corpus, channels: int = 2, shoulders: bool = True) -> np.
     left, right = points[:, LEFT_SHOULDER, :2], points[:, RIGHT_SHOULDER, :2]
     origin = _medians((left + right) / 2, clip)
     width = _medians(np.linalg.norm(left - right, axis=1, keepdims=True), clip)
-    by_hands = ~(width[:, 0] > _TINY) | (not shoulders)
+    by_hands = ~(width[:, 0] > TINY) | (not shoulders)
     if by_hands.any():
         base = np.concatenate([points[:, hand.start, :2] for hand in HANDS.values()])
-        knuckle = np.concatenate([points[:, hand.start + _MIDDLE_KNUCKLE, :2] for hand in HANDS.values()])
+        knuckle = np.concatenate([points[:, hand.start + MIDDLE_KNUCKLE, :2] for hand in HANDS.values()])
         palm = _medians(np.linalg.norm(knuckle - base, axis=1, keepdims=True), np.tile(clip, 2))
         origin[by_hands] = _medians(base, np.tile(clip, 2))[by_hands]
         width[by_hands] = PALMS_PER_SHOULDER_WIDTH * palm[by_hands]
@@ -47,7 +47,7 @@ def normalised(corpus: Corpus, channels: int = 2, shoulders: bool = True) -> np.
         depth = _medians(points[:, [LEFT_SHOULDER, RIGHT_SHOULDER], 2].mean(axis=1, keepdims=True), clip)
         points[:, BODY, 2] -= np.nan_to_num(depth)[clip]
         points[..., 2] = np.where(np.isnan(points[..., 0]), np.nan, np.nan_to_num(points[..., 2]))
-    points /= np.where(width > _TINY, width, np.nan)[clip, None]
+    points /= np.where(width > TINY, width, np.nan)[clip, None]
     return points
 
 

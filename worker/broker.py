@@ -55,7 +55,9 @@ class Broker:
             run(job)
             EmbeddedTransport.stirred.set()
 
-        if self.file:
+        if not self.file:  # by default, sending to a Redis that has gone silent waits for ever
+            self.celery.conf.broker_transport_options = {"socket_timeout": 30, "socket_connect_timeout": 10}
+        else:
             TRANSPORT_ALIASES["sqla"] = f"{__name__}:EmbeddedTransport"
             self.celery.conf.update(broker_url=f"sqla+sqlite:///{self.file}")
             with FileLock(self.file.with_suffix(".lock")), self.celery.connection_for_write() as connection:

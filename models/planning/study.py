@@ -18,6 +18,7 @@ from signlab.models.recipes import ALGORITHM
 from signlab.models.spec import StudySpec
 
 MAX_CELLS = 200_000
+MAX_TASKS = 30_000  # SQLite takes 32,766 values in one statement
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class _Planner:
         key = key or key_of(ALGORITHM, kind, params)
         plain = {k: asdict(v) if hasattr(v, "__dataclass_fields__") else v for k, v in params.items()}
         self.planned.tasks.setdefault(key, Task(key, kind, title, plain, needs))
+        if len(self.planned.tasks) > MAX_TASKS:
+            raise InputError(f"donor_seeds: this study has over {MAX_TASKS:,} jobs, which is the limit. Split it up.")
         return key
 
     def _donor_split(self, donor: Selection, size: float) -> tuple[np.ndarray, np.ndarray]:

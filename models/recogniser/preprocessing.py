@@ -10,13 +10,10 @@ from torch import Tensor
 from signlab.models.arms import Arm
 from signlab.models.augment import mirror
 from signlab.models.clips import Clips
-from signlab.models.normalise import DEFAULT_ASPECT, PALMS_PER_SHOULDER_WIDTH
+from signlab.models.normalise import DEFAULT_ASPECT, MIDDLE_KNUCKLE, PALMS_PER_SHOULDER_WIDTH, TINY
 from signlab.models.recipes import View
 from signlab.models.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
 from signlab.models.tidy import FRAMES_IN, hands_of, tidied
-
-_MIDDLE_KNUCKLE = 9
-_TINY = 1e-4
 
 
 def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> Tensor:
@@ -42,19 +39,19 @@ def _with_gaps(landmarks: Tensor) -> Tensor:
 def _normalised(landmarks: Tensor, aspect: Tensor, shoulders: bool) -> Tensor:
     aspect = torch.where(aspect > 0, aspect, DEFAULT_ASPECT)
     xy = torch.stack([landmarks[..., 0] * aspect, landmarks[..., 1]], dim=2)
-    base, knuckle = (torch.cat([xy[:, hand.start + n] for hand in HANDS.values()]) for n in (0, _MIDDLE_KNUCKLE))
+    base, knuckle = (torch.cat([xy[:, hand.start + n] for hand in HANDS.values()]) for n in (0, MIDDLE_KNUCKLE))
     origin, width = _place(base, PALMS_PER_SHOULDER_WIDTH * (knuckle - base))
     if shoulders:
         left, right = xy[:, LEFT_SHOULDER], xy[:, RIGHT_SHOULDER]
         middle, span = _place((left + right) / 2, left - right)
-        origin, width = torch.where(span > _TINY, middle, origin), torch.where(span > _TINY, span, width)
+        origin, width = torch.where(span > TINY, middle, origin), torch.where(span > TINY, span, width)
     points = xy - origin
     if landmarks.shape[2] == 3:
         z = landmarks[..., 2:] * aspect
         depth = _medians((z[:, LEFT_SHOULDER] + z[:, RIGHT_SHOULDER]) / 2).nan_to_num()
         z = torch.cat([z[:, BODY] - depth, z[:, BODY.stop :]], dim=1)
         points = torch.cat([points, torch.where(points[..., :1].isnan(), torch.nan, z.nan_to_num())], dim=2)
-    return points / torch.where(width > _TINY, width, torch.nan)
+    return points / torch.where(width > TINY, width, torch.nan)
 
 
 def _place(centres: Tensor, spans: Tensor) -> tuple[Tensor, Tensor]:

@@ -128,3 +128,9 @@ def test_the_example_specs_are_valid():
         paper.seeds("standard"),
         paper.seeds("mirrored"),
     ) == (90, 4, 3)
+
+
+def test_more_jobs_than_a_statement_can_name_are_refused(monkeypatch):
+    monkeypatch.setattr("signlab.models.planning.study.MAX_TASKS", 10)
+    with pytest.raises(InputError, match="over 10 jobs"):
+        planned()

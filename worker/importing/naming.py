@@ -20,7 +20,7 @@ from signlab.models.imports import Mode
 from signlab.models.measures import measure
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.job import RunningJob
-from signlab.worker.readers.planning import free_id
+from signlab.worker.readers.planning import free_ids
 
 Details = dict[str, Any]
 
@@ -87,10 +87,8 @@ def _added(
     store: Store, old: Corpus, old_details: Details, new: Corpus, details: Details, is_new: np.ndarray
 ) -> tuple[CorpusVersion, Details]:
     """Clips that are there stay as they are. A new clip whose id is taken gets a number."""
-    taken, ids = set(old.clip_id.tolist()), {}
-    for clip_id in new.clip_id[is_new].tolist():
-        ids[clip_id] = free_id(clip_id, taken)
-        taken.add(ids[clip_id])
+    wanted = new.clip_id[is_new].tolist()
+    ids = dict(zip(wanted, free_ids(wanted, old.clip_id.tolist()), strict=True))
     new = replace(new, clip_id=np.array([ids.get(clip_id, clip_id) for clip_id in new.clip_id.tolist()]))
     clips = np.flatnonzero(is_new)
     version = _write_joined(

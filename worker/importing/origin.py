@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from signlab.app.store import Store, uploads
+from signlab.worker.job import RunningJob
 from signlab.worker.readers import Source
 from signlab.worker.readers.source import is_clutter
 
@@ -14,6 +15,12 @@ def open_origin(store: Store, origin: dict[str, str]) -> Source:
     if "upload" in origin:
         return UploadedSource(uploads.find(store, origin["upload"]))
     return Source.at(Path(origin["path"]))
+
+
+def discard_upload(job: RunningJob) -> None:
+    """Once it has been read, since it shows people."""
+    if upload := job.params["origin"].get("upload"):
+        uploads.remove(job.store, upload, despite=job.id)
 
 
 class UploadedSource(Source):

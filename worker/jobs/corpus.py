@@ -15,7 +15,7 @@ from signlab.models.imports import ImportOptions, Remark
 from signlab.models.keys import key_of
 from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.assembly import concatenate
-from signlab.worker.importing.origin import open_origin
+from signlab.worker.importing.origin import discard_upload, open_origin
 from signlab.worker.job import RunningJob
 from signlab.worker.readers import ENTRIES, Entry, Plan, Source, as_clip, content_hash, plan_import, read_track
 from signlab.worker.readers.plan import summarise
@@ -164,7 +164,6 @@ def _clips(job: RunningJob, read: list[tuple[Entry, dict[str, Any]]], language: 
 
 
 def _finish(job: RunningJob, version: str, **counts: int) -> dict[str, Any]:
-    if upload := job.params["origin"].get("upload"):
-        uploads.remove(job.store, upload, despite=job.id)
+    discard_upload(job)
     uploads.remove_expired(job.store)
     return {"corpus": job.params["name"], "version": version, **counts}

@@ -18,9 +18,10 @@ from signlab.models.npz import write_npz
 from signlab.models.recogniser.examples import count_seen, spread, usable, usual_shots, without
 from signlab.models.recogniser.runtime import Recogniser, check_depth
 from signlab.worker.importing.assembly import concatenate
+from signlab.worker.importing.origin import discard_upload
 from signlab.worker.job import RunningJob
 from signlab.worker.readers.plan import summarise
-from signlab.worker.readers.planning import free_id
+from signlab.worker.readers.planning import free_ids
 from signlab.worker.recogniser_clips import read_clips
 
 # From the recogniser as it is, to the next one (whose `details` lack what building finds out) and its examples
@@ -76,7 +77,7 @@ def add(job: RunningJob) -> dict[str, Any]:
         return row, examples.take(np.flatnonzero(kept))
 
     result = _publish(job, change)
-    _discard_upload(job)
+    discard_upload(job)
     return result | outcome
 
 
@@ -97,12 +98,12 @@ def predict(job: RunningJob) -> dict[str, Any]:
             revision = recognisers.find(db, job.params["name"]).revision
         answer = _warm(job.store, revision).answer(given.corpus)
     except InputError:
-        _discard_upload(job)
+        discard_upload(job)
         raise
     answer.skipped, answer.revision = given.skipped, revision
     for prediction in answer.predictions:
         prediction.warnings += given.warnings.get(prediction.clip, [])
-    _discard_upload(job)
+    discard_upload(job)
     return answer.model_dump() | ({"kept": _keep(job.store, given.corpus)} if job.params["keep"] else {})
 
 
@@ -121,11 +122,6 @@ def _keep(store: Store, corpus: Corpus) -> str:
     return upload.id
 
 
-def _discard_upload(job: RunningJob) -> None:
-    if upload := job.params["origin"].get("upload"):
-        uploads.remove(job.store, upload, despite=job.id)
-
-
 def _opened(job: RunningJob, old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
     if old is None:
         raise InputError(f"The recogniser '{job.params['name']}' was deleted meanwhile.")
@@ -135,10 +131,7 @@ def _opened(job: RunningJob, old: StoredRecogniser | None) -> tuple[StoredRecogn
 
 def _joined(store: Store, had: Corpus, new: Corpus) -> Corpus:
     """A new clip whose id is taken gets a number."""
-    taken, ids = set(had.clip_id.tolist()), []
-    for clip_id in new.clip_id.tolist():
-        ids.append(free_id(clip_id, taken))
-        taken.add(ids[-1])
+    ids = free_ids(new.clip_id.tolist(), had.clip_id.tolist())
     with store.files.scratch() as path:
         joined = concatenate([had, replace(new, clip_id=np.array(ids))], path.parent)
         return joined.take(np.arange(len(joined)))

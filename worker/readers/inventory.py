@@ -65,7 +65,7 @@ class Inventory:
                 framed[folder or self.source.root.name, "frames"].append(name)
             else:
                 whole.append(Item(name, kind))
-        whole += [Item(name, kind, tuple(sorted(parts, key=_numerically))) for (name, kind), parts in framed.items()]
+        whole += [Item(name, kind, tuple(sorted(parts, key=numerically))) for (name, kind), parts in framed.items()]
         return sorted(whole, key=lambda item: item.name)
 
     def lists(self, suffixes: Sequence[str], matches: Callable[[str], object]) -> list[str]:
@@ -165,7 +165,8 @@ def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
 
 
-def _numerically(name: str) -> list[int | str]:
+def numerically(name: str) -> list[int | str]:
+    """A sort key under which 2 comes before 10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))]
 
 

@@ -113,21 +113,23 @@ def _distinct(plan: Plan, entries: list[Entry]) -> list[Entry]:
             plan.skip(
                 entry.item.name, f"It is listed again, as '{entry.label}'. The first, '{earlier.label}', is kept."
             )
-    counts, taken = Counter(entry.clip_id for entry in first.values()), set[str]()
-    for entry in first.values():
-        if counts[entry.clip_id] > 1:
-            entry.clip_id = entry.item.name
-        entry.clip_id = free_id(entry.clip_id, taken)
-        taken.add(entry.clip_id)
-    return list(first.values())
+    kept = list(first.values())
+    counts = Counter(entry.clip_id for entry in kept)
+    wanted = [entry.item.name if counts[entry.clip_id] > 1 else entry.clip_id for entry in kept]
+    return [replace(entry, clip_id=clip_id) for entry, clip_id in zip(kept, free_ids(wanted), strict=True)]
 
 
-def free_id(clip_id: str, taken: set[str]) -> str:
-    candidate, number = clip_id, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{clip_id}~{number}"
-    return candidate
+def free_ids(wanted: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Each id, with a number if it is taken by then."""
+    used, ids = set(taken), []
+    for clip_id in wanted:
+        candidate, number = clip_id, 1
+        while candidate in used:
+            number += 1
+            candidate = f"{clip_id}~{number}"
+        used.add(candidate)
+        ids.append(candidate)
+    return ids
 
 
 def _with_options(corpus: Corpus, options: ImportOptions, language: str) -> Corpus:

@@ -10,6 +10,7 @@ from typing import Literal
 from signlab.models.errors import InputError, listing
 from signlab.models.keys import key_of
 from signlab.models.tables import Row
+from signlab.worker.readers.inventory import numerically
 from signlab.worker.tracking import VIDEO_SUFFIXES
 
 Format = Literal["video", "openpose", "corpus", "npy", "hdf5"]
@@ -36,11 +37,6 @@ def format_of(path: Path) -> Format:
     if path.suffix.lower() in _FORMATS:
         return _FORMATS[path.suffix.lower()]
     raise InputError("It is none of: a video, a folder or zip of OpenPose JSON, a corpus .npz, a .npy or an HDF5 file.")
-
-
-def natural(name: str) -> list[str | int]:
-    """A sort key under which sentence 2 comes before sentence 10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
 class Locator:
@@ -92,7 +88,7 @@ class Locator:
         if folder not in self._listings:
             self._listings[folder] = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
         match = re.compile(".*".join(map(re.escape, pattern.name.split("*")))).fullmatch
-        return [folder / name for name in sorted(filter(match, self._listings[folder]), key=natural)]
+        return [folder / name for name in sorted(filter(match, self._listings[folder]), key=numerically)]
 
 
 def _stamp(paths: Sequence[Path]) -> str:

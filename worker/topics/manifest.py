@@ -12,10 +12,10 @@ import numpy as np
 from signlab.models.errors import InputError, listing
 from signlab.models.tables import Row, column_key, read_table
 from signlab.models.topics.spec import TopicSpec
+from signlab.worker.readers.inventory import split_named
 from signlab.worker.topics.locations import Location, Locator
 
 SPLITS = ("train", "val", "test")
-_SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "dev": "val", "testing": "test"}
 _ALIASES = {
     "video_id": ("id", "video_name"),
     "topic": ("category", "category_name", "category_id", "label"),
@@ -98,8 +98,7 @@ def _input_reader(
 
 
 def _split(row: Row) -> str:
-    name = row["split"].casefold()
-    if (split := _SPLIT_NAMES.get(name, name)) not in SPLITS:
+    if not (split := split_named(row["split"])):
         raise row.error(f"'split' is '{row['split'][:40]}'. It must be train, val or test.")
     return split
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from signlab.models.errors import InputError
 from signlab.models.topics.geometry import BODY, JOINTS, LEFT_HAND, RIGHT_HAND
+from signlab.worker.readers.inventory import numerically
 from signlab.worker.readers.source import Source, suffix
-from signlab.worker.topics.locations import natural
 
 # OpenPose's body starts with our eight joints in our order.
 _PARTS = {"pose_keypoints_2d": BODY, "hand_right_keypoints_2d": RIGHT_HAND, "hand_left_keypoints_2d": LEFT_HAND}
@@ -17,7 +17,7 @@ _PARTS = {"pose_keypoints_2d": BODY, "hand_right_keypoints_2d": RIGHT_HAND, "han
 def read_openpose(path: Path) -> np.ndarray:
     """(frames, 50, 3): x and y in pixels, NaN where not found, and confidence. From a folder or a zip."""
     with Source.at(path) as source:
-        names = sorted((name for name in source.files if suffix(name) == ".json"), key=natural)
+        names = sorted((name for name in source.files if suffix(name) == ".json"), key=numerically)
         if not names:
             raise InputError("It holds no OpenPose JSON files.")
         frames, last = np.tile(_joints({}), (len(names), 1, 1)), None

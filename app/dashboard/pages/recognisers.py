@@ -71,7 +71,7 @@ def _row(record: RecogniserRecord) -> list[Any]:
 
 def _form(store: Store, query: Query) -> Any:
     if not (finished := donors.list_donors(store, limit=1000)):
-        text = "A recogniser borrows its encoder from a donor, and a study trains donors. Those of the arm 'best' suit it most."
+        text = "A recogniser borrows its encoder from a donor, and a study trains donors. The arm 'best' suits it."
         return parts.empty("Train a donor first", text, parts.link_button("New study", "/studies/new", primary=True))
     by_id = {donor.id: f"{donor.title.removeprefix('Train ')} ({donor.id[:6]})" for donor in finished}
     by_name = {

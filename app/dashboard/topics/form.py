@@ -39,7 +39,9 @@ def render(store: Store) -> Any:
             "Or a table on the server", dcc.Input(id="topics-new-data"), "Below SIGNLAB_IMPORT_ROOTS, beside its files."
         ),
         parts.field(
-            "Features", _dropdown("features", features, multi=True), "I3D stands for any features computed elsewhere, a row a frame."
+            "Features",
+            _dropdown("features", features, multi=True),
+            "I3D is any features computed elsewhere.",
         ),
         parts.field(
             "Architectures",
