@@ -71,9 +71,10 @@ def list_jobs(
     queued = Job.state == "queued"
     order = rank, case((queued, Job.priority)), case((queued, Job.position), else_=-Job.position)
     with store.read() as db:
+        # Only ids go through the sort of all jobs.
         page = _filtered(select(Job.id), study, state, kind).order_by(*order).limit(limit).offset(offset)
         rows = db.connection().execute(select(*_COLUMNS).where(Job.id.in_(page.correlate(None))).order_by(*order))
-        fields = list(rows.keys())  # only ids went through the sort of all jobs
+        fields = list(rows.keys())
         return _with_children(db, _RECORDS.validate_python([dict(zip(fields, row, strict=True)) for row in rows.all()]))
 
 

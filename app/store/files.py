@@ -53,7 +53,7 @@ class Files:
         return name
 
     def write(self, key: str, path: Path, move: bool = False) -> None:
-        """Copy the file to this place under the root, whole or not at all."""
+        """Copy or move the file to this place under the root, whole or not at all."""
         require_owner()
         address = f"{self.root}/{key}"
         if not self.is_local:  # an object store shows nothing until it has it all

@@ -18,9 +18,7 @@ from signlab.worker.topics.dataset import Dataset
 
 
 def save_json(job: RunningJob, document: Any) -> str:
-    with job.store.files.scratch(".json") as path:
-        path.write_text(json.dumps(document))
-        return job.store.files.put(path)
+    return job.store.files.put_bytes(json.dumps(document).encode(), ".json")
 
 
 def load_json(job: RunningJob, name: str) -> Any:

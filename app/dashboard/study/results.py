@@ -11,12 +11,12 @@ from signlab.models.report import tables
 
 def render(view: View) -> list[Any]:
     report = view.report
+    if not report.cells:
+        return [parts.empty("No cells yet", "Gains show here as donors are trained and adapted to the targets.")]
     shots, by_shots = view.option(
         "Support clips a word", "shots", {None: "mean"} | {k: f"k = {k}" for k in report.shots}
     )
     scale, by_scale = view.option("Gain", "scale", {"absolute": "in points", "relative": "relative"})
-    if not report.cells:
-        return [parts.empty("No cells yet", "Gains show here as donors are trained and adapted to the targets.")]
     gains = results.gains(report, shots, scale == "relative")
     return [
         parts.chart(gains, view.numbers(tables.gains(report, shots)), controls=[by_shots, by_scale]),
