@@ -17,16 +17,17 @@ import official
 import torch
 from official import pool_of, with_depth
 
-from signlab.models.adaptation import by_finetuning
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.splits import donor_split
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor, start_donor
-from signlab.models.episodes import donor_split, draw_episodes
+from signlab.models.fewshot.adaptation import by_finetuning
+from signlab.models.fewshot.episodes import draw_episodes
 from signlab.models.networks.official import official_views
 from signlab.models.npz import read_npz
 from signlab.models.recipes import PRESETS, View
-from signlab.models.synthetic import generate
 
 VIEW, PAPER = View(channels=3), PRESETS["paper"]  # the official network cannot take two channels
 

@@ -15,16 +15,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from signlab.models.adaptation import by_matching, describer
 from signlab.models.arms import ARMS
 from signlab.models.clips import Clips
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.splits import Pool
 from signlab.models.donor import Donor
-from signlab.models.episodes import Pool, draw_episodes
-from signlab.models.learned_dominance import recipe_for, start_learning
+from signlab.models.fewshot.adaptation import by_matching, describer
+from signlab.models.fewshot.episodes import draw_episodes
+from signlab.models.handedness.network import recipe_for, start_learning
+from signlab.models.handedness.pooling import Dominance, people, sides
 from signlab.models.measures import measure
 from signlab.models.npz import read_npz
-from signlab.models.pooled_dominance import Dominance, people, sides
 
 MATCHES = {"both images": ARMS["best"].match, "one image": ("align", "ridge")}
 

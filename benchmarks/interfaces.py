@@ -17,8 +17,8 @@ from lab import SPEC, Lab
 from playwright.sync_api import sync_playwright
 from stopwatch import Stopwatch
 
+from signlab.models.corpus.synthetic import generate
 from signlab.models.npz import write_npz
-from signlab.models.synthetic import generate
 
 QUICK = SPEC | {"training": {"epochs": 1}, "finetune": {"epochs": 1}, "mechanism": True}
 TABS = ("results", "checks", "mechanism", "cells", "settings")

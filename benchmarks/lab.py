@@ -11,7 +11,7 @@ import httpx
 from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora
 from signlab.models.corpus import Corpus
-from signlab.models.synthetic import generate
+from signlab.models.corpus.synthetic import generate
 
 SIGNLAB = str(Path(sys.executable).with_name("signlab"))
 SPEC = {

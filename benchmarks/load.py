@@ -22,7 +22,7 @@ from sqlalchemy import insert
 
 from signlab.app.store import Store
 from signlab.app.store.tables import Cell, Job, Study, StudyJob
-from signlab.models.planning.imported import COLUMNS, read_cells
+from signlab.models.transfer.planning.imported import COLUMNS, read_cells
 
 STUDIES, JOBS_A_STUDY, CLIENTS, PAUSE_SECONDS = 1000, 10, 20, 0.5
 

@@ -17,12 +17,12 @@ import torch
 import torch.nn.functional as F
 
 from signlab.models.arms import Arm
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.donor import Donor
+from signlab.models.donor.updater import Updater
 from signlab.models.networks.official import official_views
 from signlab.models.recipes import Recipe, View
 from signlab.models.recogniser.runtime import open_session
-from signlab.models.skeleton import NODES
-from signlab.models.updates import Updater
 
 WORDS = 226
 

@@ -12,10 +12,11 @@ from torch.utils.data import DataLoader, Dataset
 
 from signlab.models.clips import best_device
 from signlab.models.corpus import Corpus
-from signlab.models.episodes import Episode, Pool
-from signlab.models.normalise import normalised
+from signlab.models.corpus.normalise import normalised
+from signlab.models.corpus.skeleton import NODES, adjacency
+from signlab.models.corpus.splits import Pool
+from signlab.models.fewshot.episodes import Episode
 from signlab.models.recipes import Recipe
-from signlab.models.skeleton import NODES, adjacency
 
 DEVICE = best_device()
 

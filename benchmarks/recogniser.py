@@ -20,6 +20,7 @@ from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora
 from signlab.models.arms import ARMS, Arm
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
 from signlab.models.recipes import View, preset_for
 from signlab.models.recogniser import encoder
@@ -28,7 +29,6 @@ from signlab.models.recogniser.calibration import calibration_error
 from signlab.models.recogniser.examples import spread, usable, usual_shots
 from signlab.models.recogniser.records import Mirroring
 from signlab.models.recogniser.runtime import Recogniser
-from signlab.models.synthetic import generate
 
 # arm, preset, mirroring, words, examples a word. Describing examples with the paper's network is slow, so it has few.
 NETWORKS: dict[str, tuple[Arm, str, Mirroring, int, int]] = {

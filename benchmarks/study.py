@@ -25,11 +25,12 @@ from lab import SIGNLAB
 from torch.utils.data import DataLoader
 
 from signlab.models.corpus import Corpus
-from signlab.models.episodes import Episode, donor_split, draw_episodes
+from signlab.models.corpus.splits import donor_split
+from signlab.models.corpus.synthetic import generate
+from signlab.models.fewshot.episodes import Episode, draw_episodes
 from signlab.models.measures import measure
 from signlab.models.npz import read_npz, write_npz
 from signlab.models.recipes import PRESETS
-from signlab.models.synthetic import generate
 from signlab.worker.slot import ALLOCATOR
 
 SPEC = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.dominance import hand_motion, leads
-from signlab.models.normalise import normalised
-from signlab.models.skeleton import HANDS
+from signlab.models.corpus.hand_motion import hand_motion, leads
+from signlab.models.corpus.normalise import normalised
+from signlab.models.corpus.skeleton import HANDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,16 @@ class Measures:
     def hand_missing(self) -> np.ndarray:
         """(clips,) bool: a hand is untracked in over half of the frames."""
         return self.tracked.min(axis=1) < 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class NamedCorpus:
+    """One version of a named corpus, with its measures."""
+
+    name: str
+    version: str
+    corpus: Corpus
+    measures: Measures
 
 
 def measure(corpus: Corpus) -> Measures:

@@ -12,8 +12,8 @@ from typing import IO, Any
 import numpy as np
 
 from signlab.models.corpus import CLIP_ARRAYS, FRAME_ARRAYS, Corpus, mapped
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError, listing
-from signlab.models.skeleton import NODES
 
 MAX_UNPACKED_BYTES = 64 * 2**30
 _MAPPED_FROM_BYTES, _FRAMES_AT_ONCE = 2**24, 4096

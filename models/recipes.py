@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from signlab.models.skeleton import NODES
+from signlab.models.corpus.skeleton import NODES
 
 # Part of every donor's and cell's key. Raise it with any change that alters what an existing arm computes.
 ALGORITHM = 1
+
+DRIFT = 0.5  # in aligned losses and matching: the cosine that it costs to pair one clip's start with another's end
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import ImportOptions, Remark
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions, Remark
 from signlab.models.npz import load_arrays
 from signlab.worker.importing.origin import open_origin
 from signlab.worker.job import RunningJob

@@ -8,9 +8,9 @@ from signlab.app.charts.colours import MUTED, SERIES, SIDES, arm_colours
 from signlab.app.charts.records import Axis, Chart, Line, Mark, Panel, Points, Symbol
 from signlab.app.links import cells_link, link
 from signlab.app.operations.cells import Confusion, MapPoint
-from signlab.models.report import tables
-from signlab.models.report.records import Report
-from signlab.models.report.words import method_name
+from signlab.models.transfer.report import tables
+from signlab.models.transfer.report.records import Report
+from signlab.models.transfer.report.text import method_name
 
 MOST_CONFUSIONS = 10
 _MOST_NAMED = 16  # words in a legend

@@ -4,9 +4,9 @@ import numpy as np
 
 from signlab.app.charts.colours import BAND, MUTED, arm_colours
 from signlab.app.charts.records import Axis, Chart, Line, Panel, Points
-from signlab.models.report.records import Occlusion, Report
-from signlab.models.report.tables import SIDES, fall_text
-from signlab.models.skeleton import BONES, NAMES
+from signlab.models.corpus.skeleton import BONES, NAMES
+from signlab.models.transfer.report.records import Occlusion, Report
+from signlab.models.transfer.report.tables import SIDES, fall_text
 
 _SMALLEST, _LARGEST = 3, 12  # pixels
 

@@ -8,9 +8,9 @@ from typing import Any
 from signlab.app.charts.colours import BAND, MUTED, arm_colours
 from signlab.app.charts.records import Axis, Bands, Chart, Dash, Line, Mark, Panel, Points
 from signlab.app.links import cells_link, link
-from signlab.models.report.records import Gain, Report
-from signlab.models.report.tables import SUBSETS, source_of
-from signlab.models.report.words import FLOORS, method_name, signed, span
+from signlab.models.transfer.report.records import Gain, Report
+from signlab.models.transfer.report.tables import SUBSETS, source_of
+from signlab.models.transfer.report.text import FLOORS, method_name, signed, span
 
 _FLOOR_DASHES: dict[str, Dash] = {"chance": "dot", "scratch": "dashdot", "landmarks": "dash"}
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from signlab.app.cli.commands import topics
 from signlab.app.cli.output import table
-from signlab.models.report import tables
-from signlab.models.report.records import Report
-from signlab.models.report.words import advised
+from signlab.models.transfer.report import tables
+from signlab.models.transfer.report.records import Report
+from signlab.models.transfer.report.text import advised
 
 
 def as_text(document: dict[str, Any]) -> str:

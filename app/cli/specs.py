@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from signlab.models.corpus.tables import as_text, read_table
 from signlab.models.errors import InputError
-from signlab.models.tables import as_text, read_table
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from signlab.app.cli.client import Client
 from signlab.app.cli.output import say
+from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError
-from signlab.models.tables import as_text
 
 _LISTS = (".csv", ".tsv", ".txt")
 

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page
 from signlab.app.discovery import modules_of
 from signlab.app.errors import ForbiddenError
@@ -99,12 +99,16 @@ def _dash(store: Store) -> Dash:
                 raise ForbiddenError(ONE_STUDY)
             content = page.render(store, dict(parse_qsl((search or "").removeprefix("?"))), **values)
         except HTTPException:
-            content = parts.empty("There is no such page", "Check the link.", parts.link_button("Studies", "/studies"))
+            content = components.empty(
+                "There is no such page", "Check the link.", components.link_button("Studies", "/studies")
+            )
         except InputError as error:
-            content = parts.empty("This cannot be shown", str(error), parts.link_button("Studies", "/studies"))
+            content = components.empty(
+                "This cannot be shown", str(error), components.link_button("Studies", "/studies")
+            )
         return content, [
             *entries,
-            html.Span(parts.badge("read-only")) if viewer.get() else html.A("API", href="/api/v1/docs"),
+            html.Span(components.badge("read-only")) if viewer.get() else html.A("API", href="/api/v1/docs"),
         ]
 
     dash.clientside_callback(

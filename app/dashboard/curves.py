@@ -4,7 +4,7 @@ from typing import Any
 
 from signlab.app.charts.colours import arm_colours
 from signlab.app.charts.training import Run, training
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.operations import jobs, reports
 from signlab.app.store import Store
 
@@ -17,11 +17,11 @@ def _curves(store: Store, study: str) -> Any:
         Run(f"{d.arm} donor {d.seed}, {d.clips} clips", d.arm, colours[d.arm], curves[d.id])
         for d in reversed(donors.values())
     ]
-    return parts.chart(training(runs, f"A line is a donor, learning {plan.donor.title if plan.donor else ''}."))
+    return components.chart(training(runs, f"A line is a donor, learning {plan.donor.title if plan.donor else ''}."))
 
 
 def _stamp(store: Store, study: str) -> list[float]:
     return [job.progress for job in jobs.list_jobs(store, study, kind="donor.train", limit=1000)]
 
 
-live_curves = parts.live("curves", _curves, _stamp, later=True)
+live_curves = components.live("curves", _curves, _stamp, later=True)

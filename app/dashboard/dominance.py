@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.links import link
 from signlab.app.operations import dominance, jobs
 from signlab.app.store import Store
@@ -28,7 +28,9 @@ def _working(store: Store, job: jobs.JobDetail) -> jobs.JobDetail:
 def _start_button(store: Store, name: str, version: str) -> html.Div:
     teacher = dominance.default_teacher(store)["name"]
     path = link("corpora", name, "dominance", version=version)
-    return html.Div(parts.action(f"Learn from {teacher}", "POST", path, {"learn_from": teacher}), className="actions")
+    return html.Div(
+        components.action(f"Learn from {teacher}", "POST", path, {"learn_from": teacher}), className="actions"
+    )
 
 
 def _table(name: str, version: str, found: dominance.LearnedDominance) -> html.Div:
@@ -40,7 +42,7 @@ def _table(name: str, version: str, found: dominance.LearnedDominance) -> html.D
         clips = link("corpora", name, version=version, view="clips", signer=row.signer)
         rows.append([dcc.Link(row.signer, href=clips), row.side, *figures(row)])
     header = ["Signer", "Side (pooled)", "Clips", "Paper's rule", "Learned, clip alone", "Learned, pooled"]
-    return parts.table(header, rows, labels=2)
+    return components.table(header, rows, labels=2)
 
 
 def _card(store: Store, name: str, version: str) -> html.Section:
@@ -48,17 +50,17 @@ def _card(store: Store, name: str, version: str) -> html.Section:
     if job and job.state in ACTIVE:
         job = _working(store, job)
         title = dcc.Link(job.title, href=link("jobs", job.id))
-        return parts.card(_TITLE, title, parts.progress(job.progress, job.seconds_left), caption=_ABOUT)
+        return components.card(_TITLE, title, components.progress(job.progress, job.seconds_left), caption=_ABOUT)
     if job is None or job.state != "done":
-        failure = job and parts.notice(job.error or "It was cancelled.", "error")
-        return parts.card(_TITLE, failure, _start_button(store, name, version), caption=_ABOUT)
+        failure = job and components.notice(job.error or "It was cancelled.", "error")
+        return components.card(_TITLE, failure, _start_button(store, name, version), caption=_ABOUT)
     found = dominance.get_dominance(store, name, version, job.id, limit=0)
     caption = f"Learned from {found.learned_from}. {_COLUMNS}"
     if len(found.signers) > _SHOWN:
         caption += f" These are the {_SHOWN} most left-dominant of {len(found.signers):,} signers."
     is_default = found.learned_from == dominance.default_teacher(store)["name"]
     again = None if is_default else _start_button(store, name, version)
-    return parts.card(_TITLE, _table(name, version, found), again, caption=caption)
+    return components.card(_TITLE, _table(name, version, found), again, caption=caption)
 
 
 def _stamp(store: Store, _name: str, version: str) -> Any:
@@ -67,4 +69,4 @@ def _stamp(store: Store, _name: str, version: str) -> Any:
 
 
 # Call it with the store, the corpus's name and its version.
-learned_dominance = parts.live("dominance", _card, _stamp)
+learned_dominance = components.live("dominance", _card, _stamp)

@@ -17,8 +17,8 @@ from signlab.app.export.latex import as_latex, escaped
 from signlab.app.export.methods import methods_paragraph
 from signlab.app.operations import cells, reports, studies
 from signlab.app.store import Store
-from signlab.models.report.records import Report
-from signlab.models.report.tables import all_tables
+from signlab.models.transfer.report.records import Report
+from signlab.models.transfer.report.tables import all_tables
 
 
 def write_bundle(store: Store, study: str, path: Path) -> None:

@@ -4,11 +4,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from signlab.models.arms import Arm
-from signlab.models.planning.plan import ArmPlan, CorpusUse, Plan
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.recipes import Recipe
-from signlab.models.report.results import Results
-from signlab.models.report.words import joined, method_name
-from signlab.models.skeleton import NODES
+from signlab.models.transfer.planning.plan import ArmPlan, CorpusUse, Plan
+from signlab.models.transfer.report.results import Results
+from signlab.models.transfer.report.text import joined, method_name
 
 _RULES = {
     "motion": "clips whose left-hand motion exceeded {:g} times the right hand's",

@@ -14,8 +14,8 @@ from signlab.models.audit import Audit, audit
 from signlab.models.audit.corpus import grouping, select_clips
 from signlab.models.audit.hands import laterality
 from signlab.models.audit.playback import Playback, playback
-from signlab.models.dominance import leads
-from signlab.models.planning.selection import Source
+from signlab.models.corpus.hand_motion import leads
+from signlab.models.measures import NamedCorpus
 
 
 class ClipRecord(BaseModel):
@@ -73,7 +73,7 @@ def play(store: Store, name: str, clip_id: str, version: str | None = None) -> P
     return playback(corpus, int(found[0]))
 
 
-def _records(source: Source, clips: np.ndarray) -> list[ClipRecord]:
+def _records(source: NamedCorpus, clips: np.ndarray) -> list[ClipRecord]:
     corpus, measures = source.corpus, source.measures
     by, group = grouping(corpus)
     dominance = leads(measures.motion[clips])
@@ -108,7 +108,7 @@ def _version(store: Store, name: str, version: str | None) -> str:
 
 
 @lru_cache(maxsize=4)
-def _open(store: Store, version: str) -> Source:
+def _open(store: Store, version: str) -> NamedCorpus:
     return corpora.open_version(store, version)
 
 

@@ -15,11 +15,11 @@ from signlab.app.errors import NotFoundError
 from signlab.app.operations import reports
 from signlab.app.store import Store, cells, corpora
 from signlab.app.store.tables import Cell, Job
-from signlab.models.episodes import Episode
-from signlab.models.planning.imported import COLUMNS
-from signlab.models.planning.plan import EpisodePlan, Floor, Plan, Series
-from signlab.models.report.records import CellRecord
-from signlab.models.tables import spreadsheet_text
+from signlab.models.corpus.tables import spreadsheet_text
+from signlab.models.fewshot.episodes import Episode
+from signlab.models.transfer.planning.imported import COLUMNS
+from signlab.models.transfer.planning.plan import EpisodePlan, Floor, Plan, Series
+from signlab.models.transfer.report.records import CellRecord
 
 
 class TracedCell(CellRecord):

@@ -10,9 +10,9 @@ from signlab.app.operations import imports, jobs
 from signlab.app.store import Store, corpora
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.corpus.pose_file import write_pose_zip
 from signlab.models.errors import InputError
 from signlab.models.npz import write_npz
-from signlab.models.pose_file import write_pose_zip
 
 ExportFormat = Literal["npz", "pose"]
 _NO_DETAILS: dict[str, Any] = {"skipped": [], "warnings": [], "notes": [], "mirrored": False}

@@ -5,8 +5,8 @@ from sqlalchemy import select
 from signlab.app.operations import studies, transfer
 from signlab.app.store import Store, corpora
 from signlab.app.store.tables import CorpusName
-from signlab.models.spec import StudySpec
-from signlab.models.synthetic import generate, phonology_table
+from signlab.models.corpus.synthetic import generate, phonology_table
+from signlab.models.transfer.spec import StudySpec
 
 # name: words, signers, seed
 CORPORA = {"synthetic-donor": (26, 12, 0), "synthetic-north": (8, 8, 1), "synthetic-south": (8, 8, 2)}

@@ -11,10 +11,10 @@ from signlab.app.operations import corpora, jobs
 from signlab.app.store import Store, queue
 from signlab.app.store.corpora import open_version
 from signlab.app.store.tables import Job
+from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError
-from signlab.models.keys import key_of
-from signlab.models.pooled_dominance import VERSION, Dominance, people, sides
-from signlab.models.spec import Name, Strict
+from signlab.models.fields import Name, Strict
+from signlab.models.handedness.pooling import VERSION, Dominance, people, sides
 
 MIN_CLIPS = 50
 

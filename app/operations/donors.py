@@ -10,9 +10,9 @@ from signlab.app.store import Store
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Job
 from signlab.models.arms import Arm
+from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError, listing
-from signlab.models.keys import key_of
-from signlab.models.spec import StudySpec
+from signlab.models.transfer.spec import StudySpec
 
 MAX_CHECKPOINT_MB = 200
 _FIXED_BY_TRAINING = ("encoder", "features", "phonology", "loss", "pairs", "invent")

@@ -13,7 +13,7 @@ from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import ACTIVE, Job
-from signlab.models.imports import ImportOptions, Mode
+from signlab.models.corpus.imports import ImportOptions, Mode
 
 KIND = "corpus.import_clips"
 _CORPUS = Job.params["name"].as_string()

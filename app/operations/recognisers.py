@@ -13,11 +13,11 @@ from signlab.app.store.queue import NewJob
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.audit.playback import Playback, playback
+from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError, choices
-from signlab.models.keys import key_of
+from signlab.models.fields import Name, Strict
 from signlab.models.recogniser.examples import without
 from signlab.models.recogniser.records import Assessment, Mirroring
-from signlab.models.spec import Name, Strict
 
 EXPORT_VERSION = 1  # raise it when a change to the exported encoder must reach new recognisers of old donors
 

@@ -14,10 +14,10 @@ from signlab.app.store import Store, recognisers, uploads
 from signlab.app.store.queue import NewJob
 from signlab.models.audit.playback import Playback, playback
 from signlab.models.corpus import Clip, Corpus
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError
 from signlab.models.npz import read_npz
 from signlab.models.recogniser.records import Answer
-from signlab.models.skeleton import NODES
 
 if TYPE_CHECKING:
     from signlab.models.recogniser.runtime import Recogniser

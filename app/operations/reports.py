@@ -10,12 +10,12 @@ from signlab.app.errors import ConflictError
 from signlab.app.operations import studies
 from signlab.app.store import Store
 from signlab.app.store.tables import Cell, Job, StudyJob
-from signlab.models.planning.plan import Plan
-from signlab.models.report import gains
-from signlab.models.report.build import build_report
-from signlab.models.report.records import Advice, Failure, Report
-from signlab.models.report.results import Results
-from signlab.models.spec import StudySpec
+from signlab.models.transfer.planning.plan import Plan
+from signlab.models.transfer.report import gains
+from signlab.models.transfer.report.build import build_report
+from signlab.models.transfer.report.records import Advice, Failure, Report
+from signlab.models.transfer.report.results import Results
+from signlab.models.transfer.spec import StudySpec
 
 KINDS = ("transfer", "imported")
 

@@ -12,7 +12,7 @@ from signlab.app.errors import NotFoundError
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, State, Study, StudyJob
 from signlab.app.viewer import only_study
-from signlab.models.spec import Name, Strict
+from signlab.models.fields import Name, Strict
 
 
 class StudyRecord(BaseModel):

@@ -12,7 +12,7 @@ from signlab.app.operations import reports
 from signlab.app.store import Store
 from signlab.app.store.tables import Token
 from signlab.app.viewer import Viewer, require_owner
-from signlab.models.spec import Name, Strict
+from signlab.models.fields import Name, Strict
 
 
 class TokenRequest(Strict):

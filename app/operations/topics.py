@@ -16,9 +16,9 @@ from signlab.app.operations import donors, jobs, studies
 from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, Study
+from signlab.models.corpus.tables import spreadsheet_text
 from signlab.models.errors import InputError
-from signlab.models.tables import spreadsheet_text
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.detector import Attention
 from signlab.models.topics.report import Data, Run, TopicReport, findings
 from signlab.models.topics.spec import TopicSpec
@@ -122,7 +122,7 @@ def searches(store: Store, study: str) -> list[Search]:
     found = []
     for (architecture, features), own in trials.items():
         drawn = [
-            TrialCurve(point=wording.point(trial["point"]), epochs=curve.steps, validation_accuracy=curve.values)
+            TrialCurve(point=topic_text.point(trial["point"]), epochs=curve.steps, validation_accuracy=curve.values)
             for trial in own
             for curve in curves[trial["job"]]
             if curve.name == "validation_accuracy"

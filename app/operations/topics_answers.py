@@ -11,9 +11,9 @@ from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Study
+from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError, listing
-from signlab.models.spec import Name, Strict
-from signlab.models.tables import as_text
+from signlab.models.fields import Name, Strict
 from signlab.models.topics.detector import winner
 from signlab.models.topics.report import Run
 from signlab.models.topics.spec import Architecture, TopicSpec

@@ -15,11 +15,11 @@ from signlab.app.store import Store, cells, corpora, queue
 from signlab.app.store.tables import Cell, Job, Study, Worker
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
-from signlab.models.planning.imported import read_cells
-from signlab.models.planning.plan import Plan
-from signlab.models.planning.selection import Source
-from signlab.models.planning.study import Planned, Task, plan_study
-from signlab.models.spec import StudySpec
+from signlab.models.measures import NamedCorpus
+from signlab.models.transfer.planning.imported import read_cells
+from signlab.models.transfer.planning.plan import Plan
+from signlab.models.transfer.planning.study import Planned, Task, plan_study
+from signlab.models.transfer.spec import StudySpec
 
 _ON_CPU = ("adaptation.prototype", "adaptation.landmarks")
 
@@ -90,7 +90,7 @@ def import_cells(store: Store, data: bytes, name: str, baseline: str | None = No
 
 
 def _plan(store: Store, spec: StudySpec) -> Planned:
-    sources: dict[str, Source] = {}
+    sources: dict[str, NamedCorpus] = {}
     for name in spec.corpora:
         try:
             sources[name] = corpora.open_named(store, name)

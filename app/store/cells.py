@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from signlab.app.store.tables import Cell, StoredEpisode
-from signlab.models.episodes import Episode
+from signlab.models.fewshot.episodes import Episode
 
 _ARRAYS = ("support", "test", "truth")
 _PREDICTION = "<i4"

@@ -10,12 +10,11 @@ from sqlalchemy.orm import Session
 from signlab.app.errors import NotFoundError
 from signlab.app.store import Store
 from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError, choices
-from signlab.models.keys import key_of
-from signlab.models.measures import Measures, measure
+from signlab.models.measures import Measures, NamedCorpus, measure
 from signlab.models.npz import from_arrays, to_arrays
-from signlab.models.planning.selection import Source
 
 FORMAT = 1
 
@@ -45,7 +44,7 @@ def find(db: Session, name: str) -> CorpusName:
     return found
 
 
-def open_version(store: Store, version: str, name: str = "") -> Source:
+def open_version(store: Store, version: str, name: str = "") -> NamedCorpus:
     with store.read() as db:
         row = db.get(CorpusVersion, version)
     if row is None:
@@ -53,10 +52,10 @@ def open_version(store: Store, version: str, name: str = "") -> Source:
     if row.format > FORMAT:
         raise InputError(f"This corpus has format {row.format}; this signlab reads {FORMAT}. Upgrade signlab.")
     corpus = from_arrays({key: store.files.array(file) for key, file in row.arrays.items()})
-    return Source(name, version, corpus, Measures(**{k: store.files.array(f) for k, f in row.measures.items()}))
+    return NamedCorpus(name, version, corpus, Measures(**{k: store.files.array(f) for k, f in row.measures.items()}))
 
 
-def open_named(store: Store, name: str) -> Source:
+def open_named(store: Store, name: str) -> NamedCorpus:
     with store.read() as db:
         version = find(db, name).version
     return open_version(store, version, name)

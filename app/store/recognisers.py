@@ -8,8 +8,8 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.store import Store
 from signlab.app.store.database import now
+from signlab.app.store.keyed_files import KeyedFiles
 from signlab.app.store.queue import new_id
-from signlab.app.store.shelves import Shelf
 from signlab.app.store.tables import Base
 from signlab.models.errors import choices
 
@@ -45,19 +45,19 @@ def put_model(store: Store, model: bytes) -> str:
     """Returns its revision."""
     with store.files.scratch() as path:
         path.write_bytes(model)
-        _shelf(store).put(f"{(revision := new_id())}/model.onnx", path)
+        _keyed_files(store).put(f"{(revision := new_id())}/model.onnx", path)
     return revision
 
 
 def read_model(store: Store, revision: str) -> bytes:
-    if (model := _shelf(store).read(f"{revision}/model.onnx")) is None:
+    if (model := _keyed_files(store).read(f"{revision}/model.onnx")) is None:
         raise ConflictError("The recogniser's model has just been replaced, or its file is gone. Ask again.")
     return model
 
 
 def remove_model(store: Store, revision: str) -> None:
-    _shelf(store).remove(revision)
+    _keyed_files(store).remove(revision)
 
 
-def _shelf(store: Store) -> Shelf:
-    return Shelf(store.files, "recognisers")
+def _keyed_files(store: Store) -> KeyedFiles:
+    return KeyedFiles(store.files, "recognisers")

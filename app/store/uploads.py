@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from signlab.app.errors import NotFoundError
 from signlab.app.store import Store
-from signlab.app.store.shelves import Shelf
+from signlab.app.store.keyed_files import KeyedFiles
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.errors import InputError
 
@@ -28,7 +28,7 @@ class Upload:
 
     def __init__(self, store: Store, id: str, files: dict[str, tuple[int, int]]) -> None:
         self.id, self.files = id, files  # name: number and size
-        self._store, self._shelf = store, _shelf(store)
+        self._store, self._keyed_files = store, _keyed_files(store)
 
     def add(self, name: str, path: Path) -> None:
         name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
@@ -38,13 +38,13 @@ class Upload:
             raise InputError(f"The upload holds {name} twice. Send each file under its path, or send a zip.")
         if len(self.files) >= MAX_FILES:
             raise InputError(f"An upload may hold {MAX_FILES:,} files. Send a zip instead.")
-        self._shelf.put(f"{self.id}/{len(self.files)}", path)
+        self._keyed_files.put(f"{self.id}/{len(self.files)}", path)
         self.files[name] = (len(self.files), path.stat().st_size)
 
     def finish(self) -> None:
         with self._store.files.scratch() as path:
             path.write_text(json.dumps(self.files))
-            self._shelf.put(f"{self.id}/{_INDEX}", path)
+            self._keyed_files.put(f"{self.id}/{_INDEX}", path)
 
     def only_name(self) -> str:
         if len(self.files) != 1:
@@ -53,7 +53,7 @@ class Upload:
 
     @contextmanager
     def local(self, name: str) -> Iterator[Path]:
-        with self._shelf.local(f"{self.id}/{self.files[name][0]}") as path:
+        with self._keyed_files.local(f"{self.id}/{self.files[name][0]}") as path:
             yield path
 
 
@@ -63,7 +63,7 @@ def begin(store: Store) -> Upload:
 
 
 def find(store: Store, upload: str) -> Upload:
-    if not _ID.fullmatch(upload) or (index := _shelf(store).read(f"{upload}/{_INDEX}")) is None:
+    if not _ID.fullmatch(upload) or (index := _keyed_files(store).read(f"{upload}/{_INDEX}")) is None:
         raise NotFoundError("The upload is gone: it is kept until it is imported, or for a day. Upload it again.")
     return Upload(store, upload, json.loads(index))
 
@@ -73,14 +73,14 @@ def remove(store: Store, upload: str, despite: str = "") -> None:
     reading = Job.state.in_(ACTIVE), Job.id != despite, Job.params[("origin", "upload")].as_string() == upload
     with store.read() as db:
         if db.scalar(select(Job.id).where(*reading).limit(1)) is None:
-            _shelf(store).remove(upload)
+            _keyed_files(store).remove(upload)
 
 
 def remove_expired(store: Store) -> None:
-    for upload in _shelf(store).folders():
+    for upload in _keyed_files(store).folders():
         if (match := _ID.fullmatch(upload)) and int(match[1]) < time.time() - KEEP_SECONDS:
             remove(store, upload)
 
 
-def _shelf(store: Store) -> Shelf:
-    return Shelf(store.files, "uploads")
+def _keyed_files(store: Store) -> KeyedFiles:
+    return KeyedFiles(store.files, "uploads")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.audit.hands import Hands, Mirroring, clip_flags, hands_by, laterality, mirroring
-from signlab.models.audit.icc import Icc, crossed_icc
 from signlab.models.audit.leaks import Duplicate, Split, duplicates, is_duplicate, splits
 from signlab.models.audit.shots import Support, supportable
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.skeleton import BODY, NAMES
 from signlab.models.errors import InputError, choices
 from signlab.models.measures import Measures
-from signlab.models.skeleton import BODY, NAMES
+from signlab.models.stats.icc import Icc, crossed_icc
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.dominance import leads
+from signlab.models.corpus.hand_motion import leads
 from signlab.models.measures import Measures
 
 _MIRRORED_SHARE = 0.6  # about one signer in ten is left-handed, and a one-handed sign shows it in most clips

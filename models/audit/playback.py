@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.dominance import hand_motion, leads
-from signlab.models.normalise import DEFAULT_ASPECT, normalised
-from signlab.models.skeleton import BONES, HANDS, MIRROR
+from signlab.models.corpus.hand_motion import hand_motion, leads
+from signlab.models.corpus.normalise import DEFAULT_ASPECT, normalised
+from signlab.models.corpus.skeleton import BONES, HANDS, MIRROR
 
 _DEFAULT_FPS = 25.0
 

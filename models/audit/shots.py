@@ -1,4 +1,4 @@
-"""Which k a corpus can support, found by drawing the episodes that a study would draw."""
+"""Which k a corpus can support, found by making the splits that a study would make."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.episodes import Pool, draw_episodes
+from signlab.models.corpus.splits import TARGET_FOLDS, Pool, choose_split, usable_words
 
 SHOTS = (1, 2, 3, 5, 10, 20)
 _SEEDS = 3
@@ -26,9 +26,11 @@ def supportable(corpus: Corpus, group: np.ndarray, usable: np.ndarray, shots: Se
     # Numbers in the texts' order give the same episodes, and sort many times faster.
     label, groups = (np.unique(column, return_inverse=True)[1] for column in (corpus.label, group))
     pool = Pool.of(corpus.clip_id, label, groups, usable)
-    found = []
-    for k in shots:
-        episodes = [draw_episodes(pool, [k], seed)[0] for seed in range(_SEEDS)]
-        smallest = min(episodes, key=lambda episode: len(episode.words))
-        found.append(Support(k, len(smallest.words), len(smallest.test)))
-    return found
+    word = np.unique(pool.label, return_inverse=True)[1]
+
+    def support(k: int, seed: int) -> Support:
+        is_test = choose_split(pool, k, TARGET_FOLDS, seed)
+        kept = usable_words(word, is_test, k)
+        return Support(k, int(kept.sum()), int((kept[word] & is_test).sum()))
+
+    return [min((support(k, seed) for seed in range(_SEEDS)), key=lambda found: found.words) for k in shots]

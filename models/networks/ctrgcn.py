@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from signlab.models.corpus.skeleton import adjacency
 from signlab.models.networks.aggregate import aggregate
 from signlab.models.networks.layers import GraphEncoder, as_rows, convolution, from_rows, normal, shortcut
-from signlab.models.skeleton import adjacency
 
 
 class GraphUnit(nn.Module):

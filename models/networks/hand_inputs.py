@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from signlab.models.skeleton import LEFT_HAND, PARENT
-from signlab.models.tidy import hands_of
+from signlab.models.clips.cleanup import hands_of
+from signlab.models.corpus.skeleton import LEFT_HAND, PARENT
 
 _TIPS = [0, 4, 8, 12, 16, 20]  # and the base
 _LANDMARKS = [0, 4, 5, 8, 9, 12, 16, 17, 20]  # base, tips and three knuckles

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from signlab.models.skeleton import NODES
+from signlab.models.corpus.skeleton import NODES
 
 
 def stages(width: int, blocks: int) -> list[tuple[int, int]]:

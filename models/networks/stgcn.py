@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from signlab.models.corpus.skeleton import NODES, adjacency
 from signlab.models.networks.layers import GraphEncoder, as_rows, convolution, from_rows, shortcut
-from signlab.models.skeleton import NODES, adjacency
 
 
 class Block(nn.Module):

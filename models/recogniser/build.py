@@ -8,7 +8,7 @@ from signlab.models.arms import Arm
 from signlab.models.corpus import Corpus
 from signlab.models.donor import Donor
 from signlab.models.errors import InputError
-from signlab.models.matching import Prototypes
+from signlab.models.fewshot.matching import Prototypes
 from signlab.models.recogniser import graph
 from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.confusions import confusions, mirror_pairs

@@ -12,16 +12,16 @@ from torch import Tensor, nn
 from signlab.models.arms import ARMS, Arm
 from signlab.models.clips import Clips
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.donor import Donor
 from signlab.models.recogniser.graph import OPSET
 from signlab.models.recogniser.preprocessing import prepared, shows_a_hand
 from signlab.models.recogniser.records import Mirroring
-from signlab.models.skeleton import NODES
 
 
 @dataclass(frozen=True, eq=False)
 class Descriptions:
-    matched: np.ndarray  # (clips, images, moments, size), for `signlab.models.matching`
+    matched: np.ndarray  # (clips, images, moments, size), for `signlab.models.fewshot.matching`
     recorded: np.ndarray  # (clips, 2, size): as recorded and in a mirror, whatever the arm's rule did
 
 

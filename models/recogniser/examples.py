@@ -7,8 +7,7 @@ import numpy as np
 
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError, choices
-from signlab.models.measures import Measures, measure
-from signlab.models.planning.selection import Source
+from signlab.models.measures import Measures, NamedCorpus, measure
 
 MAX_EXAMPLES = 10_000  # every example is compared with every other, and an ONNX file holds 2 GB
 _USUAL_EXAMPLES = 600  # in all; an answer's time and the model's size grow with them
@@ -52,7 +51,7 @@ def check_size(labels: np.ndarray) -> None:
         raise InputError(f"A recogniser holds {MAX_EXAMPLES:,} examples, not {len(labels):,}. Use fewer clips a word.")
 
 
-def count_seen(examples: Corpus, donors: Source, trained_on: np.ndarray) -> int:
+def count_seen(examples: Corpus, donors: NamedCorpus, trained_on: np.ndarray) -> int:
     """The examples that are among a donor's training clips, by their landmarks or by their language and id."""
     seen = np.isin(measure(examples).fingerprint, donors.measures.fingerprint[trained_on])
     if examples.language and examples.language == donors.corpus.language:

@@ -11,7 +11,7 @@ import onnx
 import onnx.compose
 import onnx.parser
 
-from signlab.models.matching import SHARPNESS, Prototypes, drift
+from signlab.models.fewshot.matching import KERNEL_GAMMA, Prototypes, drift
 from signlab.models.recogniser.calibration import Calibration
 
 OPSET = 18
@@ -68,7 +68,7 @@ def _matching(prototypes: Prototypes, calibration: Calibration, images: int) -> 
         "weights": prototypes.weights,
         "scale": calibration.scale,
         "threshold": calibration.threshold,
-        **({"sharpness": SHARPNESS} if prototypes.ridge else {}),
+        **({"sharpness": KERNEL_GAMMA} if prototypes.ridge else {}),
     }
     indices = {"pairs_shape": [images, moments, moments, examples], "first_axis": [0], "second_axis": [1]}
     for dtype, constants in ((np.float32, numbers), (np.int64, indices | {"third_axis": [2]})):

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from signlab.models.arms import Arm
-from signlab.models.augment import mirror
 from signlab.models.clips import Clips
-from signlab.models.normalise import DEFAULT_ASPECT, MIDDLE_KNUCKLE, PALMS_PER_SHOULDER_WIDTH, TINY
+from signlab.models.clips.augment import mirror
+from signlab.models.clips.cleanup import FRAMES_IN, hands_of, tidied
+from signlab.models.corpus.normalise import DEFAULT_ASPECT, MIDDLE_KNUCKLE, PALMS_PER_SHOULDER_WIDTH, TINY
+from signlab.models.corpus.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
 from signlab.models.recipes import View
-from signlab.models.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
-from signlab.models.tidy import FRAMES_IN, hands_of, tidied
 
 
 def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> Tensor:

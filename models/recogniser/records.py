@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from signlab.models.imports import Remark
+from signlab.models.corpus.imports import Remark
 
 # A dominance rule that picks the clips to mirror, or "both": each clip is matched as it is and in a mirror.
 Mirroring = Literal["none", "always", "motion", "tracked-motion", "both"]

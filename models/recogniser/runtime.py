@@ -6,9 +6,9 @@ import numpy as np
 import onnxruntime
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.skeleton import BODY
 from signlab.models.errors import InputError
 from signlab.models.recogniser.records import Answer, Guess, Prediction
-from signlab.models.skeleton import BODY
 
 BEST_WORDS = 5
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.matching import Prototypes
+from signlab.models.fewshot.matching import Prototypes
 from signlab.models.recogniser.records import Split
 
 FOLDS = 5

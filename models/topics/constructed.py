@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Clip, Corpus
+from signlab.models.corpus.normalise import normalised
 from signlab.models.errors import InputError
-from signlab.models.normalise import normalised
 
 _SHARES = {"train": 0.65, "val": 0.15, "test": 0.2}  # of the clips
 _SHOULDER_WIDTH, _CENTRE = 0.25, 0.5  # in the joined video's image

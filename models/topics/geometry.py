@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from signlab.models import skeleton as nodes
+from signlab.models.corpus import skeleton as nodes
 
 JOINTS = 50
 NOSE, NECK = 0, 1

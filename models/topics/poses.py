@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Clip, Corpus
+from signlab.models.corpus.normalise import normalised
 from signlab.models.errors import InputError
-from signlab.models.normalise import normalised
 from signlab.models.topics import geometry
 from signlab.models.topics.lifting import lift
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import ndtri
 
-from signlab.models import statistics
+from signlab.models.stats import comparison
 from signlab.models.topics.detector import Trial, winner
 from signlab.models.topics.published import PUBLISHED, Published, is_how2sign
 from signlab.models.topics.settings import NETWORKS
@@ -113,7 +113,7 @@ class TopicReport(BaseModel):
 
 def wilson(accuracy: float, videos: int) -> tuple[float, float]:
     """Wilson's 95% interval, in percent."""
-    share, z = accuracy / 100, float(ndtri(1 - statistics.ALPHA / 2))
+    share, z = accuracy / 100, float(ndtri(1 - comparison.ALPHA / 2))
     centre = share + z**2 / (2 * videos)
     half = z * math.sqrt(share * (1 - share) / videos + z**2 / (4 * videos**2))
     scale = 100 / (1 + z**2 / videos)
@@ -211,6 +211,6 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
 def _gain(correct: np.ndarray, random: bool, floor: str, floor_correct: np.ndarray) -> Gain:
     """What has no randomness would repeat itself exactly, so its one run stands for two."""
     arm, baseline = correct if random else np.tile(correct, (2, 1)), np.tile(100.0 * floor_correct, (2, 1))
-    found = statistics.compare(arm, baseline, np.arange(correct.shape[1]))
+    found = comparison.compare(arm, baseline, np.arange(correct.shape[1]))
     low, high = (None if end is None else min(max(end, -100.0), 100.0) for end in (found.low, found.high))
     return Gain(floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs"))

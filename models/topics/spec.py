@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from signlab.models.errors import InputError, choices
-from signlab.models.spec import Name, Several, Strict
+from signlab.models.fields import Name, Several, Strict
 from signlab.models.topics import presets
 from signlab.models.topics.settings import NETWORKS, Settings
 

@@ -9,11 +9,11 @@ from signlab.models.audit.corpus import select_clips
 from signlab.models.audit.hands import clip_flags
 from signlab.models.audit.playback import playback
 from signlab.models.corpus import Clip, Corpus
-from signlab.models.dominance import hand_motion, leads
+from signlab.models.corpus.hand_motion import hand_motion, leads
+from signlab.models.corpus.skeleton import LEFT_HAND, NODES
+from signlab.models.corpus.synthetic import generate
 from signlab.models.measures import measure
 from signlab.models.npz import read_npz
-from signlab.models.skeleton import LEFT_HAND, NODES
-from signlab.models.synthetic import generate
 from tests.shared import DATA, needs_shared
 
 # Per cent: hand missing; left-dominant on stored coordinates, without and with gaps skipped; and centred

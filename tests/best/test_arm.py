@@ -7,19 +7,20 @@ import pytest
 import torch
 from pydantic import ValidationError
 
-from signlab.models import steps, synthetic
-from signlab.models.adaptation import by_finetuning, by_matching, describer
-from signlab.models.arms import ARMS
-from signlab.models.augment import mirror
+from signlab.models.arms import ARMS, registry
+from signlab.models.cache_keys import key_of
 from signlab.models.clips import Clips
+from signlab.models.clips.augment import mirror
+from signlab.models.clips.pseudo_classes import invented
+from signlab.models.corpus import synthetic
+from signlab.models.corpus.splits import Pool
 from signlab.models.donor import Donor, start_donor
-from signlab.models.episodes import Pool, draw_episodes
+from signlab.models.donor.training import Partners
 from signlab.models.errors import InputError
-from signlab.models.invent import invented
-from signlab.models.keys import key_of
+from signlab.models.fewshot.adaptation import by_finetuning, by_matching, describer
+from signlab.models.fewshot.episodes import draw_episodes
 from signlab.models.recipes import HANDS_PRESETS, PRESETS, View
-from signlab.models.spec import StudySpec
-from signlab.models.training import Partners
+from signlab.models.transfer.spec import StudySpec
 from tests.service import add_corpus
 
 BEST, SMOKE = ARMS["best"], HANDS_PRESETS["smoke"]
@@ -128,7 +129,7 @@ def test_invented_words_get_labels_of_their_own():
 def test_hand_augmentations_change_only_hands(name, channels):
     x = torch.randn(40, 8, 49, channels)
     x[::3, :, 7:28] = torch.nan
-    changed = steps.load("augment", name)(x, torch.Generator().manual_seed(0))
+    changed = registry.load("augment", name)(x, torch.Generator().manual_seed(0))
     assert torch.equal(changed[:, :, :7], x[:, :, :7]) and not torch.equal(changed.nan_to_num(), x.nan_to_num())
 
 

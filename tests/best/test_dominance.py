@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from signlab.app.operations import dominance
-from signlab.models import synthetic
 from signlab.models.clips import Clips
+from signlab.models.corpus import synthetic
 from signlab.models.errors import InputError
-from signlab.models.learned_dominance import ARM, apparent_sides, recipe_for, start_learning
-from signlab.models.pooled_dominance import Dominance, sides
+from signlab.models.handedness.network import ARM, apparent_sides, recipe_for, start_learning
+from signlab.models.handedness.pooling import Dominance, sides
 from signlab.models.recipes import View
 from tests.service import add_corpus, command, command_json
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from signlab.models import matching
-from signlab.models.matching import Prototypes, similarities
+from signlab.models.fewshot import matching
+from signlab.models.fewshot.matching import Prototypes, similarities
 
 
 def descriptions(*shape, seed=0):

@@ -1,9 +1,9 @@
 import numpy as np
 import torch
 
-from signlab.models.augment import mirror
-from signlab.models.skeleton import LEFT_HAND, RIGHT_HAND
-from signlab.models.tidy import FRAMES_IN, FRAMES_OUT, tidied
+from signlab.models.clips.augment import mirror
+from signlab.models.clips.cleanup import FRAMES_IN, FRAMES_OUT, tidied
+from signlab.models.corpus.skeleton import LEFT_HAND, RIGHT_HAND
 
 ALL = ("rest", "bridge", "trim")
 

@@ -5,8 +5,8 @@ from sqlalchemy import select
 from signlab.app.operations import imports, jobs
 from signlab.app.store import leases
 from signlab.app.store.tables import Job
-from signlab.models.pose_file import pose_bytes
-from signlab.models.synthetic import generate
+from signlab.models.corpus.pose_file import pose_bytes
+from signlab.models.corpus.synthetic import generate
 from signlab.worker.child import outcome
 
 CORPUS = generate(words=4, signers=4)

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 
 from signlab.app.api.application import create_app
 from signlab.app.store import uploads
+from signlab.models.corpus.synthetic import generate
 from signlab.models.npz import read_npz
-from signlab.models.synthetic import generate
 from tests.corpora.sources import CORPUS, pose_files
 from tests.readers.files import write
 from tests.service import SIGNLAB, add_corpus, command, command_json, environment, until

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.imports import ImportOptions
+from signlab.models.corpus.imports import ImportOptions
 from signlab.worker.readers import Plan, Source, as_clip, plan_import, read_track
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from signlab.models.corpus.imports import ImportOptions
+from signlab.models.corpus.normalise import normalised
+from signlab.models.corpus.pose_file import pose_bytes, write_pose_zip
+from signlab.models.corpus.skeleton import LEFT_HAND, LEFT_SHOULDER, RIGHT_HAND, RIGHT_SHOULDER
+from signlab.models.corpus.synthetic import generate
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions
-from signlab.models.normalise import normalised
 from signlab.models.npz import read_npz, write_npz
-from signlab.models.pose_file import pose_bytes, write_pose_zip
-from signlab.models.skeleton import LEFT_HAND, LEFT_SHOULDER, RIGHT_HAND, RIGHT_SHOULDER
-from signlab.models.synthetic import generate
 from signlab.worker.readers import Source, hand_order, read_track
 from signlab.worker.readers.formats.landmarks import MEDIAPIPE_BODY, OPENPOSE_BODY
 from tests.readers.files import plan, read, write

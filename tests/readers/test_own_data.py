@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from signlab.models.corpus.imports import ImportOptions, compile_pattern
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions, compile_pattern
 from signlab.worker.readers import ENTRIES, Source, limits
 from signlab.worker.tracking import Segment
 from tests.readers.files import plan, rows, write

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from signlab.models.corpus.tables import read_headerless, read_table
 from signlab.models.errors import InputError
-from signlab.models.tables import read_headerless, read_table
 
 cell = st.text(alphabet='ab0 ,;\t|"\nЖ/', min_size=1, max_size=6).map(str.strip).filter(bool)
 

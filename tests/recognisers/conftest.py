@@ -1,6 +1,6 @@
 import pytest
 
-from signlab.models.synthetic import generate
+from signlab.models.corpus.synthetic import generate
 from tests.recognisers.made_up import LANGUAGE, only
 from tests.service import add_corpus
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
 from signlab.models.npz import write_npz
 from signlab.models.recipes import View, preset_for
-from signlab.models.synthetic import generate
 
 LANGUAGE = generate(7, 5, seed=22)
 

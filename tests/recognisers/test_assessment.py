@@ -7,14 +7,14 @@ import pytest
 from scipy.special import softmax
 
 from signlab.models.corpus import Clip, Corpus
-from signlab.models.matching import Prototypes
+from signlab.models.corpus.synthetic import generate
+from signlab.models.fewshot.matching import Prototypes
 from signlab.models.measures import measure
 from signlab.models.recogniser.calibration import MOST_REFUSED, Calibration, calibration_error
 from signlab.models.recogniser.confusions import confusions
 from signlab.models.recogniser.estimate import estimate, interval, verdict, vocabulary
 from signlab.models.recogniser.examples import spread, usable
 from signlab.models.recogniser.trials import Trials, run_trials
-from signlab.models.synthetic import generate
 
 
 def labelled(words, signers, repeats=1):

@@ -13,8 +13,9 @@ import torch
 
 from signlab.models.arms import ARMS, Arm
 from signlab.models.clips import Clips
+from signlab.models.corpus.synthetic import generate
 from signlab.models.errors import InputError
-from signlab.models.matching import Prototypes, similarities
+from signlab.models.fewshot.matching import Prototypes, similarities
 from signlab.models.recipes import View
 from signlab.models.recogniser import encoder
 from signlab.models.recogniser.build import build
@@ -22,7 +23,6 @@ from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.preprocessing import prepared
 from signlab.models.recogniser.runtime import Recogniser, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
-from signlab.models.synthetic import generate
 from tests.recognisers.made_up import awkward, only, untrained
 
 NO_ELBOWS = tuple(node for node in range(49) if node not in (3, 4))

@@ -7,7 +7,7 @@ import pytest
 
 from signlab.app.errors import NotFoundError
 from signlab.app.store import uploads
-from signlab.models.pose_file import pose_bytes
+from signlab.models.corpus.pose_file import pose_bytes
 from signlab.models.recogniser.runtime import inputs_of, open_session
 from tests.recognisers.made_up import LANGUAGE, as_npz, only
 from tests.service import TOKEN, command, command_json

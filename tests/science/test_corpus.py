@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from signlab.models.clips.dominance import by_motion
 from signlab.models.corpus import Clip, Corpus
-from signlab.models.dominance import by_motion, hand_motion
+from signlab.models.corpus.hand_motion import hand_motion
+from signlab.models.corpus.normalise import normalised
+from signlab.models.corpus.synthetic import generate
 from signlab.models.errors import InputError
 from signlab.models.measures import measure
-from signlab.models.normalise import normalised
 from signlab.models.npz import read_npz, to_arrays, write_npz
-from signlab.models.synthetic import generate
 from tests.shared import DATA, needs_shared
 
 CORPUS = generate(words=4, signers=4)

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from signlab.models.corpus.skeleton import BONES, MIRROR, adjacency
 from signlab.models.networks.aggregate import batched
 from signlab.models.networks.ctrgcn import CTRGCN
 from signlab.models.networks.in_cache import InCache
 from signlab.models.networks.official import load_official, official_views
-from signlab.models.skeleton import BONES, MIRROR, adjacency
 from tests.shared import SHARED, needs_shared
 
 

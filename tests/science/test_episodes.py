@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signlab.models.episodes import Pool, donor_split, draw_episodes, matched_subset
+from signlab.models.corpus.splits import Pool, donor_split, matched_subset
+from signlab.models.fewshot.episodes import draw_episodes
 
 
 def ragged(seed, clips=300, words=12, signers=7):

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import torch
 
-from signlab.models import cuda, synthetic
-from signlab.models.adaptation import by_finetuning, by_matching, describer
 from signlab.models.arms import ARMS, Arm
 from signlab.models.clips import Clips, best_device
-from signlab.models.donor import start_donor
-from signlab.models.episodes import Pool, draw_episodes
-from signlab.models.learned_dominance import recipe_for, start_learning
+from signlab.models.corpus import synthetic
+from signlab.models.corpus.splits import Pool
+from signlab.models.donor import cuda, start_donor
+from signlab.models.fewshot.adaptation import by_finetuning, by_matching, describer
+from signlab.models.fewshot.episodes import draw_episodes
+from signlab.models.handedness.network import recipe_for, start_learning
 from signlab.models.networks.ctrgcn import CTRGCN
 from signlab.models.recipes import View, preset_for
 

@@ -7,23 +7,24 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from signlab.models.adaptation import by_finetuning, by_prototypes
 from signlab.models.arms import ARMS, Arm
-from signlab.models.augment import flip, mirror
 from signlab.models.clips import Clips
+from signlab.models.clips.augment import flip, mirror
 from signlab.models.corpus import Clip, Corpus
+from signlab.models.corpus.splits import Pool
+from signlab.models.corpus.synthetic import generate, phonology_table
 from signlab.models.donor import Donor, start_donor
-from signlab.models.episodes import Episode, Pool, draw_episodes
+from signlab.models.donor.training import Training
+from signlab.models.donor.updater import Updater, warm_updater
 from signlab.models.errors import DivergedError, InputError
+from signlab.models.fewshot.adaptation import by_finetuning, by_prototypes
+from signlab.models.fewshot.episodes import Episode, draw_episodes
+from signlab.models.fewshot.mechanism import dominance_readability
+from signlab.models.fewshot.occlusion import by_dominance, logit_falls
+from signlab.models.fewshot.scoring import tallies
 from signlab.models.measures import measure
-from signlab.models.mechanism import dominance_readability
 from signlab.models.networks.official import official_views
-from signlab.models.occlusion import by_dominance, logit_falls
 from signlab.models.recipes import PRESETS, Recipe, View
-from signlab.models.scoring import tallies
-from signlab.models.synthetic import generate, phonology_table
-from signlab.models.training import Training
-from signlab.models.updates import Updater, warm_updater
 
 CORPUS = generate(words=5, signers=6)
 SMOKE = PRESETS["smoke"]

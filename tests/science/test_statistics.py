@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
-from signlab.models.statistics import compare, donors_needed, in_deviations
+from signlab.models.stats.comparison import compare, donors_needed, in_deviations
 
 CLUSTERS = np.repeat(np.arange(30), 3)
 

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 from signlab.app.validation import parse
+from signlab.models.cache_keys import key_of
+from signlab.models.corpus.synthetic import generate
 from signlab.models.errors import InputError
-from signlab.models.keys import key_of
-from signlab.models.measures import measure
-from signlab.models.planning.selection import Source
-from signlab.models.planning.study import plan_study
-from signlab.models.spec import StudySpec
-from signlab.models.synthetic import generate
+from signlab.models.measures import NamedCorpus, measure
+from signlab.models.transfer.planning.study import plan_study
+from signlab.models.transfer.spec import StudySpec
 
 DONOR, TARGET = generate(6, 8, seed=1), generate(6, 9, seed=2)
 UNSIGNED = replace(TARGET, signer=np.full(len(TARGET), ""), columns={"session": TARGET.signer})
@@ -20,7 +19,7 @@ UNSIGNED = replace(TARGET, signer=np.full(len(TARGET), ""), columns={"session": 
 
 def planned(donor_corpus=DONOR, target_corpus=TARGET, **spec):
     corpora = {"d": donor_corpus, "t": target_corpus}
-    sources = {name: Source(name, key_of(corpus.xy), corpus, measure(corpus)) for name, corpus in corpora.items()}
+    sources = {name: NamedCorpus(name, key_of(corpus.xy), corpus, measure(corpus)) for name, corpus in corpora.items()}
     return plan_study(parse(StudySpec, {"donor": "d", "targets": ["t"], "preset": "smoke"} | spec), sources, 8e9)
 
 
@@ -131,6 +130,6 @@ def test_the_example_specs_are_valid():
 
 
 def test_more_jobs_than_a_statement_can_name_are_refused(monkeypatch):
-    monkeypatch.setattr("signlab.models.planning.study.MAX_TASKS", 10)
+    monkeypatch.setattr("signlab.models.transfer.planning.study.MAX_TASKS", 10)
     with pytest.raises(InputError, match="over 10 jobs"):
         planned()

@@ -1,6 +1,6 @@
 """A study that takes seconds."""
 
-from signlab.models.synthetic import generate, phonology_table
+from signlab.models.corpus.synthetic import generate, phonology_table
 from tests.service import add_corpus
 
 SPEC = {

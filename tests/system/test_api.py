@@ -9,11 +9,11 @@ import pytest
 import torch
 
 from signlab.models.arms import Arm
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
 from signlab.models.networks.official import official_views
 from signlab.models.npz import read_npz
 from signlab.models.recipes import Recipe, View
-from signlab.models.synthetic import generate
 from tests.service import TOKEN, add_corpus, until
 from tests.shared import DATA, needs_shared
 from tests.studies.cells import cells_csv

@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 import tomli_w
 
+from signlab.models.corpus.synthetic import generate
 from signlab.models.npz import write_npz
-from signlab.models.synthetic import generate
 from tests.service import Service, command, command_json, until
 from tests.studies.cells import cells_csv
 from tests.system.small import BARE, SPEC, add_corpora, finished

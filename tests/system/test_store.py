@@ -14,9 +14,9 @@ from signlab.app.operations.reclaim import reclaim
 from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora
 from signlab.app.store.tables import CorpusVersion, LogLine
+from signlab.models.corpus.synthetic import generate
 from signlab.models.errors import InputError
-from signlab.models.spec import StudySpec
-from signlab.models.synthetic import generate
+from signlab.models.transfer.spec import StudySpec
 from tests.servers import Redis, postgres, seaweed
 from tests.service import SIGNLAB, Service, add_corpus, command_json, environment, until
 from tests.system.small import BARE, add_corpora, finished

@@ -9,11 +9,11 @@ import pytest
 
 from signlab.models.arms import ARMS
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
 from signlab.models.errors import InputError
 from signlab.models.npz import write_npz
 from signlab.models.recipes import PRESETS, View
-from signlab.models.synthetic import generate
 from signlab.models.topics.constructed import Construction, construct
 from signlab.worker.topics.features import Sliding, features_of
 from signlab.worker.topics.locations import Location, format_of

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from signlab.models import skeleton
+from signlab.models.corpus import skeleton
 from signlab.models.errors import InputError
 from signlab.models.topics import geometry
 from signlab.models.topics.geometry import PARENT, TWIN, bones_of, rotations, standardised

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.detector import Trial
 from signlab.models.topics.report import Data, Run, findings, wilson
 from signlab.models.topics.settings import NETWORKS
@@ -62,7 +62,7 @@ def test_only_how2sign_is_set_beside_the_paper():
 
 
 def test_counts_have_three_figures():
-    assert list(map(wording.count, [0, 999, 999_700, 9_550_346, 16.25e9])) == ["0", "999", "1M", "9.55M", "16.2B"]
+    assert list(map(topic_text.count, [0, 999, 999_700, 9_550_346, 16.25e9])) == ["0", "999", "1M", "9.55M", "16.2B"]
 
 
 def test_a_search_is_the_presets_or_the_users_or_the_published_one():

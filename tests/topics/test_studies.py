@@ -12,9 +12,9 @@ import numpy as np
 
 from signlab.app.store import queue
 from signlab.models.arms import Arm
+from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
 from signlab.models.recipes import PRESETS, View
-from signlab.models.synthetic import generate
 from signlab.models.topics.constructed import Construction
 from tests.topics.made_up import table, tiny_encoder
 

@@ -4,8 +4,8 @@ import numpy as np
 import psutil
 import pytest
 
+from signlab.models.corpus.skeleton import BODY, LEFT_SHOULDER, NOSE, RIGHT_SHOULDER
 from signlab.models.errors import InputError
-from signlab.models.skeleton import BODY, LEFT_SHOULDER, NOSE, RIGHT_SHOULDER
 from signlab.worker.tracking import Segment, tracker_version
 from signlab.worker.tracking.video import Video
 from tests.shared import needs_shared

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from signlab.models.skeleton import BODY
+from signlab.models.corpus.skeleton import BODY
 from signlab.worker.tracking import open_tracker
 from tests.shared import needs_shared
 from tests.tracking.videos import ODD, WLASL, distances, hands_found, portrait, write

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from signlab.models.skeleton import LEFT_HAND, LEFT_WRIST, RIGHT_HAND
+from signlab.models.corpus.skeleton import LEFT_HAND, LEFT_WRIST, RIGHT_HAND
 from signlab.worker.tracking import recovery
 from signlab.worker.tracking.body import Posed, follow_body
 from signlab.worker.tracking.crops import Crop

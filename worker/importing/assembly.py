@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from signlab.models.corpus import CLIP_ARRAYS, Corpus
-from signlab.models.skeleton import NODES
+from signlab.models.corpus.skeleton import NODES
 
 # One frame's shape and type, and what stands in where a part lacks the array
 _FRAME_ARRAYS: dict[str, tuple[tuple[int, ...], type, float]] = {

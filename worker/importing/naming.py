@@ -15,8 +15,8 @@ from signlab.app.errors import ConflictError
 from signlab.app.store import Store, corpora
 from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import Mode
 from signlab.models.errors import listing
-from signlab.models.imports import Mode
 from signlab.models.measures import measure
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.job import RunningJob

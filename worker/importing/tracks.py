@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from signlab.app.store import Store
-from signlab.app.store.shelves import Shelf
-from signlab.models.imports import ImportOptions
-from signlab.models.keys import key_of
+from signlab.app.store.keyed_files import KeyedFiles
+from signlab.models.cache_keys import key_of
+from signlab.models.corpus.imports import ImportOptions
 from signlab.worker.readers import Entry
 from signlab.worker.tracking import Track, tracker_version
 
@@ -27,12 +27,12 @@ def save(store: Store, key: str, track: Track) -> None:
     arrays: dict[str, Any] = asdict(track) | {"warnings": np.array(track.warnings, str)}
     with store.files.scratch(".npz") as path:
         np.savez(path, **arrays)
-        _shelf(store, key).put(f"{key}.npz", path)
+        _keyed_files(store, key).put(f"{key}.npz", path)
 
 
 def load(store: Store, key: str) -> Track | None:
     """None if there is none, or if a power cut left it damaged."""
-    if (data := _shelf(store, key).read(f"{key}.npz")) is None:
+    if (data := _keyed_files(store, key).read(f"{key}.npz")) is None:
         return None
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
@@ -42,5 +42,5 @@ def load(store: Store, key: str) -> Track | None:
         return None
 
 
-def _shelf(store: Store, key: str) -> Shelf:
-    return Shelf(store.files, f"tracks/{key[:2]}")
+def _keyed_files(store: Store, key: str) -> KeyedFiles:
+    return KeyedFiles(store.files, f"tracks/{key[:2]}")

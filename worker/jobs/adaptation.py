@@ -10,19 +10,19 @@ import numpy as np
 from signlab.app.store import Store, cells
 from signlab.app.store.corpora import open_version
 from signlab.app.store.tables import Cell
-from signlab.models.adaptation import by_finetuning, by_matching, by_prototypes, describer, raw_landmarks
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor
-from signlab.models.episodes import Episode
+from signlab.models.fewshot.adaptation import by_finetuning, by_matching, by_prototypes, describer, raw_landmarks
+from signlab.models.fewshot.episodes import Episode
+from signlab.models.fewshot.scoring import tallies
 from signlab.models.recipes import Recipe, View
-from signlab.models.scoring import tallies
 from signlab.worker.job import RunningJob
 from signlab.worker.jobs.donor import load_donor, setting
 
 
 def embed(job: RunningJob) -> dict[str, Any]:
-    from signlab.models.mechanism import dominance_readability, embedding_map  # scikit-learn is slow to load
+    from signlab.models.fewshot.mechanism import dominance_readability, embedding_map  # scikit-learn is slow to load
 
     source, embeddings = (
         open_version(job.store, job.params["corpus"]),

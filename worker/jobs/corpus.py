@@ -9,10 +9,10 @@ from typing import Any
 from signlab.app.store import uploads
 from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import ImportOptions, Remark
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions, Remark
-from signlab.models.keys import key_of
 from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.importing.origin import discard_upload, open_origin

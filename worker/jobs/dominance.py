@@ -7,8 +7,8 @@ import torch
 from signlab.app.store.corpora import open_version
 from signlab.models.clips import best_device
 from signlab.models.donor import read_tensors
-from signlab.models.learned_dominance import DominanceNetwork, recipe_for, start_learning
-from signlab.models.pooled_dominance import Dominance, people
+from signlab.models.handedness.network import DominanceNetwork, recipe_for, start_learning
+from signlab.models.handedness.pooling import Dominance, people
 from signlab.models.recipes import Recipe
 from signlab.worker.job import RunningJob
 

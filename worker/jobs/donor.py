@@ -12,7 +12,7 @@ from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor, read_tensors, start_donor
 from signlab.models.errors import DivergedError
-from signlab.models.occlusion import by_dominance, logit_falls
+from signlab.models.fewshot.occlusion import by_dominance, logit_falls
 from signlab.models.recipes import Recipe, View
 from signlab.worker.job import RunningJob
 

@@ -11,8 +11,8 @@ from signlab.app.store import Store, corpora, recognisers, uploads
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import Job
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import Remark
 from signlab.models.errors import InputError
-from signlab.models.imports import Remark
 from signlab.models.measures import measure
 from signlab.models.npz import write_npz
 from signlab.models.recogniser.examples import count_seen, spread, usable, usual_shots, without

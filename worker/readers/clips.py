@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from signlab.models.corpus import Clip
+from signlab.models.corpus.imports import ImportOptions
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions
 from signlab.worker.readers import hand_order
 from signlab.worker.readers.formats import arrays, include, openpose, parquet, pose
 from signlab.worker.readers.formats.landmarks import Landmarks

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from signlab.models.skeleton import HANDS, LEFT_HAND, LEFT_WRIST, RIGHT_HAND, RIGHT_WRIST
+from signlab.models.corpus.skeleton import HANDS, LEFT_HAND, LEFT_WRIST, RIGHT_HAND, RIGHT_WRIST
 
 SWAPPED = [*range(LEFT_HAND.start), *range(RIGHT_HAND.start, RIGHT_HAND.stop), *range(LEFT_HAND.start, LEFT_HAND.stop)]
 _BASES = [LEFT_HAND.start, RIGHT_HAND.start]

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from signlab.models.corpus.imports import ImportOptions
+from signlab.models.corpus.tables import Table, has_columns, read_table
 from signlab.models.errors import InputError, choices, listing
-from signlab.models.imports import ImportOptions
-from signlab.models.tables import Table, has_columns, read_table
 from signlab.worker.readers.formats.arrays import are_frames
 from signlab.worker.readers.plan import ABSENT, UNLISTED, Item, Kind, Plan
 from signlab.worker.readers.source import TABLE_SUFFIXES, Source, leaves_folder, suffix

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import Example, Preview, Question, Remark
 from signlab.models.errors import listing
-from signlab.models.imports import Example, Preview, Question, Remark
 from signlab.worker.tracking import Segment
 
 Kind = Literal["video", "pose", "parquet", "openpose", "include", "frames", "array"]

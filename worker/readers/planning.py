@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import ImportOptions, compile_pattern
 from signlab.models.errors import InputError, choices, listing
-from signlab.models.imports import ImportOptions, compile_pattern
 from signlab.worker.readers.inventory import Inventory, split_named
 from signlab.worker.readers.layouts import LAYOUTS
 from signlab.worker.readers.layouts.unknown import explain

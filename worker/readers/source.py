@@ -19,8 +19,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Self
 
+from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError
-from signlab.models.tables import as_text
 from signlab.worker.readers import limits
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

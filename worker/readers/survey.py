@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import ImportOptions, Question
+from signlab.models.corpus.skeleton import BODY
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions, Question
-from signlab.models.skeleton import BODY
 from signlab.worker.readers import hand_order
 from signlab.worker.readers.clips import decode
 from signlab.worker.readers.plan import Entry, Plan

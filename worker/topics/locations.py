@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from signlab.models.cache_keys import key_of
+from signlab.models.corpus.tables import Row
 from signlab.models.errors import InputError, listing
-from signlab.models.keys import key_of
-from signlab.models.tables import Row
 from signlab.worker.readers.inventory import numerically
 from signlab.worker.tracking import VIDEO_SUFFIXES
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from signlab.models.corpus.tables import Row, column_key, read_table
 from signlab.models.errors import InputError, listing
-from signlab.models.tables import Row, column_key, read_table
 from signlab.models.topics.spec import TopicSpec
 from signlab.worker.readers.inventory import split_named
 from signlab.worker.topics.locations import Location, Locator

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from signlab.app.store.queue import NewJob
-from signlab.models.keys import key_of
+from signlab.models.cache_keys import key_of
 from signlab.models.topics.report import Data
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import TopicSpec

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from signlab.models.skeleton import BODY, LEFT_HAND, RIGHT_HAND
+from signlab.models.corpus.skeleton import BODY, LEFT_HAND, RIGHT_HAND
 from signlab.worker.tracking.body import follow_body
 from signlab.worker.tracking.engine import BODY_POINTS, Skeleton
 from signlab.worker.tracking.hands import follow_hands

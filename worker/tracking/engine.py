@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from signlab.models.skeleton import NODES
+from signlab.models.corpus.skeleton import NODES
 from signlab.worker.tracking.interface import Track
 from signlab.worker.tracking.video import Frame, Video
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from signlab.models.skeleton import LEFT_HAND, LEFT_SHOULDER, LEFT_WRIST, RIGHT_HAND, RIGHT_SHOULDER
+from signlab.models.corpus.skeleton import LEFT_HAND, LEFT_SHOULDER, LEFT_WRIST, RIGHT_HAND, RIGHT_SHOULDER
 from signlab.worker.tracking.engine import Skeleton
 from signlab.worker.tracking.hands import crop_of
 from signlab.worker.tracking.networks import Networks

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from signlab.models.skeleton import BODY, LEFT_HAND, RIGHT_HAND
+from signlab.models.corpus.skeleton import BODY, LEFT_HAND, RIGHT_HAND
 from signlab.worker.tracking.engine import BODY_POINTS, Skeleton
 from signlab.worker.tracking.video import Frame
 

@@ -8,7 +8,7 @@ from signlab.app.api.common import Limit, Offset, StoreOf
 from signlab.app.api.multipart import form, received_file
 from signlab.app.operations import donors, jobs
 from signlab.app.validation import parse
-from signlab.models.spec import Name
+from signlab.models.fields import Name
 
 router = APIRouter(prefix="/donors", tags=["donors"])
 

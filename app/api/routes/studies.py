@@ -8,9 +8,10 @@ from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, Scratch, StoreOf, attachment, limited_body
 from signlab.app.operations import reports, studies, transfer
-from signlab.models.report.records import Advice, Report
-from signlab.models.spec import Name, StudySpec
-from signlab.models.statistics import MAX_DONORS
+from signlab.models.fields import Name
+from signlab.models.stats.comparison import MAX_DONORS
+from signlab.models.transfer.report.records import Advice, Report
+from signlab.models.transfer.spec import StudySpec
 
 MAX_CSV_MB = 64
 _CSV_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": {"text/csv": {"schema": {"type": "string"}}}}}

@@ -88,7 +88,7 @@ def _submit(client: "Client", body: dict[str, Any], folder: Path) -> dict[str, A
 
 
 def as_text(document: dict[str, Any]) -> str:
-    from signlab.models.topics import wording
+    from signlab.models.topics import text as topic_text
     from signlab.models.topics.report import TopicReport
 
     found = TopicReport.model_validate(document)
@@ -96,7 +96,7 @@ def as_text(document: dict[str, Any]) -> str:
     parts = [
         f"{found.name} ({found.id}, {found.state})",
         found.answer,
-        table(*wording.results_table(found)) if found.results else "",
+        table(*topic_text.results_table(found)) if found.results else "",
         "\n".join(remarks),
     ]
     return "\n\n".join(filter(None, parts))

@@ -5,11 +5,11 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.colours import SIDES
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import View, bar, plural
 from signlab.app.links import link
 from signlab.app.operations import audits
-from signlab.models.keys import key_of
+from signlab.models.cache_keys import key_of
 
 CONDITIONS = ("word", "signer", "split", "only")
 _ONLY = {
@@ -28,7 +28,9 @@ _ONLY = {
 
 def render(view: View) -> list[Any]:
     name, conditions = view.record["name"], {key: view.query[key] for key in CONDITIONS if key in view.query}
-    page = audits.list_clips(view.store, name, view.version, parts.PAGE_SIZE, parts.offset(view.query), **conditions)
+    page = audits.list_clips(
+        view.store, name, view.version, components.PAGE_SIZE, components.offset(view.query), **conditions
+    )
     playing = view.query.get("clip") or next((clip.clip_id for clip in page.clips), None)
 
     def address(clip_id: str) -> str:
@@ -57,7 +59,7 @@ def render(view: View) -> list[Any]:
     ]
     ids = [clip.clip_id for clip in page.clips]
     steps = [
-        parts.link_button(text, address(ids[ids.index(playing) + step]))
+        components.link_button(text, address(ids[ids.index(playing) + step]))
         for text, step in (("Previous clip", -1), ("Next clip", 1))
         if playing in ids and 0 <= ids.index(playing) + step < len(ids)
     ]
@@ -72,10 +74,10 @@ def render(view: View) -> list[Any]:
     ]
     return [
         playing and _player(view, playing, steps),
-        parts.card(
+        components.card(
             plural(page.total, "clip"),
             html.Div(chips, className="actions") if chips else None,
-            parts.table(header, rows) if rows else None,
+            components.table(header, rows) if rows else None,
             view.pager(page.total),
         ),
     ]
@@ -92,7 +94,7 @@ def _player(view: View, clip_id: str, steps: list[Any]) -> Any:
         verdict += f". With gaps skipped, it is {clip.tracked_dominance}: the rule is counting the tracker's gaps"
     source = link("corpora", view.record["name"], "playback", clip=clip_id, version=view.version)
     colours: Any = {"data-playback": source, "data-left": SIDES["left"], "data-right": SIDES["right"]}
-    return parts.card(
+    return components.card(
         None,
         html.Div(
             [
@@ -101,7 +103,7 @@ def _player(view: View, clip_id: str, steps: list[Any]) -> Any:
             ],
             className="heading",
         ),
-        *(parts.notice(w["reason"], "warning") for w in view.record["warnings"] if w["clip"] == clip_id),
+        *(components.notice(w["reason"], "warning") for w in view.record["warnings"] if w["clip"] == clip_id),
         html.Div(id=f"player-{key_of(source)}", className="player", **colours),  # a new id gives a new, empty element
         html.P(f"{verdict}.", className="muted"),
     )

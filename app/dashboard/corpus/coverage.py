@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.charts import screen
 from signlab.app.charts.colours import BLUE, MUTED, SKY
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import Breakdown, View, bar, breakdown, plural
 from signlab.app.operations import audits
 from signlab.models.errors import listing
@@ -21,10 +21,10 @@ def render(view: View) -> list[Any]:
         [row.name, bar(row.clips / most, view.link(**{str(shown.by): row.name}), MUTED, f"{row.clips:,}")]
         for row in shown.rows
     ]
-    counts = html.Div([parts.table([shown.title, "Clips"], rows), _grid(view, shown)], className="columns")
+    counts = html.Div([components.table([shown.title, "Clips"], rows), _grid(view, shown)], className="columns")
     return [
         html.Div([_shots(view), html.Div([_splits(view), _duplicates(view)])], className="columns"),
-        parts.card(f"Clips for each {shown.title.lower()}", shown.controls, counts, shown.pager),
+        components.card(f"Clips for each {shown.title.lower()}", shown.controls, counts, shown.pager),
     ]
 
 
@@ -35,12 +35,12 @@ def _shots(view: View) -> Any:
         for s in audit.shots
     ]
     caption = f"The words, of {len(audit.words):,}, that have k support clips and a test clip, split by {audit.group}."
-    return parts.card("Which k it supports", parts.table(["k", "Words", "Test clips"], rows), caption=caption)
+    return components.card("Which k it supports", components.table(["k", "Words", "Test clips"], rows), caption=caption)
 
 
 def _splits(view: View) -> Any:
     if not (splits := view.audit.splits):
-        return parts.card("Official splits", caption="It has none.")
+        return components.card("Official splits", caption="It has none.")
     rows = [
         [
             dcc.Link(split.name, href=view.link(split=split.name)),
@@ -52,16 +52,16 @@ def _splits(view: View) -> Any:
         for split in splits
     ]
     shared = sorted({signer for split in splits for signer in split.shared_signers})
-    return parts.card(
+    return components.card(
         "Official splits",
-        parts.table(["Split", "Clips", "Signers", "Shared", "Clips by a training signer"], rows, labels=1),
-        parts.notice(f"In more than one split: {listing(shared)}.", "warning") if shared else None,
+        components.table(["Split", "Clips", "Signers", "Shared", "Clips by a training signer"], rows, labels=1),
+        components.notice(f"In more than one split: {listing(shared)}.", "warning") if shared else None,
     )
 
 
 def _duplicates(view: View) -> Any:
     if not (groups := view.audit.duplicates):
-        return parts.card("Duplicates", caption="No two clips have the same landmarks.")
+        return components.card("Duplicates", caption="No two clips have the same landmarks.")
     rows = [
         [
             [html.Div(dcc.Link(clip, href=view.link(clip=clip, only="duplicate"))) for clip in group.clip_ids[:5]],
@@ -73,9 +73,9 @@ def _duplicates(view: View) -> Any:
         ]
         for group in groups[:_MOST_DUPLICATES]
     ]
-    return parts.card(
+    return components.card(
         "Duplicates",
-        parts.folded("The first groups", parts.table(["Clips", "They differ in"], rows)),
+        components.folded("The first groups", components.table(["Clips", "They differ in"], rows)),
         dcc.Link("Play them", href=view.link(only="duplicate")),
         caption=f"{plural(len(groups), 'group')} of clips with the same landmarks.",
     )
@@ -120,4 +120,4 @@ def _grid(view: View, shown: Breakdown) -> Any:
     }
     title = f"Clips of each word by each {audit.group}"
     title += f", for the {len(columns)} {other}s with most" * (len(others) > len(columns))
-    return html.Figure([html.Figcaption(title), parts.graph({"data": [cells], "layout": layout}, "coverage")])
+    return html.Figure([html.Figcaption(title), components.graph({"data": [cells], "layout": layout}, "coverage")])

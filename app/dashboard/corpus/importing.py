@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import counts, plural
 from signlab.app.dashboard.routing import Query, current_store, navigate
 from signlab.app.links import link
@@ -13,8 +13,8 @@ from signlab.app.operations import corpora, imports, jobs
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.app.validation import parse
+from signlab.models.corpus.imports import ImportOptions, Preview
 from signlab.models.errors import InputError
-from signlab.models.imports import ImportOptions, Preview
 
 _TYPED = ("pattern", "label", "signer", "label_column", "signer_column", "table", "layout", "aspect", "fps", "language")
 _CHOSEN = {
@@ -46,10 +46,12 @@ def drop_zone(store: Store, add_to: str | None = None) -> html.Section:
     )
     by_path = None
     if roots := store.settings.import_roots:
-        field = parts.field("Path", dcc.Input(id="server-path", type="text"), f"Under {', '.join(map(str, roots))}")
+        field = components.field(
+            "Path", dcc.Input(id="server-path", type="text"), f"Under {', '.join(map(str, roots))}"
+        )
         go = html.Button("Preview", id="server-preview", className="button", value=add_to or "")
-        by_path = parts.folded("Or a path on the server", field, go, html.Div(id="server-problem"))
-    return parts.card(f"Add clips to {add_to}" if add_to else "Import a corpus", zone, by_path)
+        by_path = components.folded("Or a path on the server", field, go, html.Div(id="server-problem"))
+    return components.card(f"Add clips to {add_to}" if add_to else "Import a corpus", zone, by_path)
 
 
 @callback(
@@ -63,7 +65,7 @@ def _preview_path(_: int, path: str | None, add_to: str) -> Any:
     try:
         job = imports.start_preview(current_store(), parse(imports.PreviewRequest, {"path": path}))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     name = add_to or re.sub(r"\.\w+$", "", (path or "").rstrip("/").rpartition("/")[2])
     navigate(link("corpora", preview=job.id, name=name, mode="add" if add_to else None))
     return no_update
@@ -73,15 +75,15 @@ def _preview(store: Store, query: Query) -> Any:
     job, asked = jobs.get_job(store, query["preview"]), imports.previewed(store, query["preview"])
     if job.state in ACTIVE:
         waiting = "Looking at the files…" if job.state == "running" else "Waiting for a free worker…"
-        return parts.card("Preview", html.P(waiting), html.Div(html.Progress(), className="progress"))
+        return components.card("Preview", html.P(waiting), html.Div(html.Progress(), className="progress"))
     if job.result is None:
-        problem = parts.notice(job.error or "The preview was cancelled.", "error")
-        return parts.card("These files cannot be imported as they are", problem, _form(store, query, asked, None))
+        problem = components.notice(job.error or "The preview was cancelled.", "error")
+        return components.card("These files cannot be imported as they are", problem, _form(store, query, asked, None))
     preview = Preview(**job.result["preview"])
     splits = ", ".join(f"{name} {count:,}" for name, count in preview.splits.items())
     left_out = {"listed but absent": preview.absent, "named by no list": preview.unlisted, "unusable": preview.unusable}
     leaving = ", ".join(f"{count:,} {words}" for words, count in left_out.items() if count)
-    skipped = parts.table(["File", "Why"], [[remark.file, remark.reason] for remark in preview.skipped])
+    skipped = components.table(["File", "Why"], [[remark.file, remark.reason] for remark in preview.skipped])
     found = plural(preview.clips, "clip") if preview.questions else counts(preview.model_dump())
     examples = [[example.file, example.label, example.signer] for example in preview.examples]
     return html.Section(
@@ -89,10 +91,10 @@ def _preview(store: Store, query: Query) -> Any:
             html.P(f"Recognised {preview.title}: {found}."),
             splits and html.P(f"Splits: {splits}.", className="muted"),
             *(_question(number, preview) for number in range(len(preview.questions))),
-            parts.notice(preview.problem, "error") if preview.problem and not preview.questions else None,
-            *map(parts.notice, preview.notes),
-            leaving and parts.folded(f"Left out: {leaving}", skipped),
-            parts.table(["For example", "Word", "Signer"], examples) if examples else None,
+            components.notice(preview.problem, "error") if preview.problem and not preview.questions else None,
+            *map(components.notice, preview.notes),
+            leaving and components.folded(f"Left out: {leaving}", skipped),
+            components.table(["For example", "Word", "Signer"], examples) if examples else None,
             _form(store, query, asked, preview),
         ],
         className="card answer",
@@ -106,7 +108,7 @@ def _question(number: int, preview: Preview) -> html.Div:
         for index, answer in enumerate(question.answers[:8])
     ]
     text = f"{question.text} Choose a {question.option.replace('hands', 'hand order')}, or give your own under Options."
-    return parts.notice([text, html.Div(answers, className="actions")], "warning")
+    return components.notice([text, html.Div(answers, className="actions")], "warning")
 
 
 def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | None) -> html.Div:
@@ -125,18 +127,18 @@ def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | 
             dcc.Store(id="import-preview", data=query["preview"]),
             html.Div(
                 [
-                    parts.field("Name", dcc.Input(id="import-name", type="text", value=query.get("name", ""))),
-                    html.Div(parts.field("If the name is taken", mode), hidden=not corpora.list_corpora(store)),
+                    components.field("Name", dcc.Input(id="import-name", type="text", value=query.get("name", ""))),
+                    html.Div(components.field("If the name is taken", mode), hidden=not corpora.list_corpora(store)),
                 ],
                 className="fields",
             ),
-            parts.folded("Options", html.Div(options, className="fields")),
+            components.folded("Options", html.Div(options, className="fields")),
             html.Div(id="import-problem"),
             html.Div(
                 [
                     html.Button("Import", id="import-start", className="button primary", disabled=not ready),
                     html.Button("Preview again", id="import-again", className="button"),
-                    parts.link_button("Cancel", "/corpora"),
+                    components.link_button("Cancel", "/corpora"),
                 ],
                 className="actions import-actions",
             ),
@@ -183,8 +185,10 @@ def _submit(
             job = imports.start_preview(store, parse(imports.PreviewRequest, asked))
             navigate(link("corpora", preview=job.id, name=name, mode=mode))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     return None
 
 
-live_preview = parts.live("preview", _preview, lambda store, query: jobs.get_job(store, query["preview"]).state, 0.7)
+live_preview = components.live(
+    "preview", _preview, lambda store, query: jobs.get_job(store, query["preview"]).state, 0.7
+)

@@ -7,13 +7,13 @@ from dash import dcc, html
 
 from signlab.app.charts.colours import BLUE, SIDES, VERMILION
 from signlab.app.charts.records import Axis, Chart, Mark, Panel, Points
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.missing import mirror_button
 from signlab.app.dashboard.corpus.view import Breakdown, View, breakdown, stacked
 from signlab.app.dashboard.dominance import learned_dominance
 from signlab.app.operations import audits
 from signlab.models.audit.hands import Hands
-from signlab.models.dominance import THRESHOLD
+from signlab.models.corpus.hand_motion import THRESHOLD
 
 _RULES = {"": "the paper's", "_tracked": "gaps skipped"}
 _DOTS_A_ROW = 60
@@ -21,7 +21,7 @@ _DOTS_A_ROW = 60
 
 def render(view: View) -> list[Any]:
     rule = "_tracked" if view.query.get("gaps") == "skip" else ""
-    rules = parts.choice("Rule", _RULES, rule, lambda value: view.changed(gaps="skip" if value else None))
+    rules = components.choice("Rule", _RULES, rule, lambda value: view.changed(gaps="skip" if value else None))
     orders = {"most left": lambda row: -getattr(row, f"left_dominant{rule}"), "most clips": lambda row: -row.clips}
     shown = breakdown(view, orders, "signer", rules)
 
@@ -34,15 +34,15 @@ def render(view: View) -> list[Any]:
 
     rows = [row(view.audit.overall), *(row(hands, **{str(shown.by): hands.name}) for hands in shown.rows)]
     key = [html.Span([html.I(style={"color": SIDES[side]}), side]) for side in ("left", "neither", "right")]
-    table = parts.table([shown.title, "Clips", html.Div(key, className="legend")], rows)
+    table = components.table([shown.title, "Clips", html.Div(key, className="legend")], rows)
     caption = (
         f"A hand leads if it moves over {THRESHOLD} times as far as the other. By the paper's rule, a hand that "
         f"appears or vanishes has moved. {view.audit.mirroring.evidence}"
     )
     return [
-        parts.chart(_icc(view)) or parts.card("Signer or word?", caption=_NO_ICC),
-        parts.card("Which hand leads", shown.controls, table, shown.pager, mirror_button(view), caption=caption),
-        parts.chart(_clips(view, shown, rule)),
+        components.chart(_icc(view)) or components.card("Signer or word?", caption=_NO_ICC),
+        components.card("Which hand leads", shown.controls, table, shown.pager, mirror_button(view), caption=caption),
+        components.chart(_clips(view, shown, rule)),
         learned_dominance(view.store, view.record["name"], view.version),
     ]
 

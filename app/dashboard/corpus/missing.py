@@ -5,7 +5,7 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.colours import MUTED, SIDES
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import View, bar, breakdown, plural
 from signlab.app.links import link
 from signlab.models.audit.hands import Hands
@@ -24,12 +24,12 @@ def render(view: View) -> list[Any]:
         return [name, f"{hands.clips:,}", *bars]
 
     rows = [row(view.audit.overall), *(row(hands, **{str(shown.by): hands.name}) for hands in shown.rows)]
-    table = parts.table([shown.title, "Clips", "Either hand", "Left", "Right"], rows)
+    table = components.table([shown.title, "Clips", "Either hand", "Left", "Right"], rows)
     caption = (
         "The share of clips in which a hand is untracked in over half of the frames. A resting hand is often lost, "
         "so this follows the word, and any figure that compares the hands inherits it. Click a bar to see its clips."
     )
-    return [_findings(view), parts.card("Missing hands", shown.controls, table, shown.pager, caption=caption)]
+    return [_findings(view), components.card("Missing hands", shown.controls, table, shown.pager, caption=caption)]
 
 
 def _findings(view: View) -> html.Section:
@@ -78,7 +78,7 @@ def _mirror_notice(view: View) -> Any:
         text = f"This corpus looks mirrored. {view.audit.mirroring.evidence} "
     else:
         return None
-    return parts.notice([text, mirror_button(view)], "note" if view.record["mirrored"] else "warning")
+    return components.notice([text, mirror_button(view)], "note" if view.record["mirrored"] else "warning")
 
 
 def mirror_button(view: View) -> Any:
@@ -86,4 +86,4 @@ def mirror_button(view: View) -> Any:
         return None
     marked = view.record["mirrored"]
     path = link("corpora", view.record["name"], "mirror")
-    return parts.action("Undo the mark" if marked else "Mark as mirrored", "POST", path, {"mirrored": not marked})
+    return components.action("Undo the mark" if marked else "Mark as mirrored", "POST", path, {"mirrored": not marked})

@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import dcc
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import View
 
 
@@ -25,9 +25,9 @@ def render(view: View) -> list[Any]:
         ["Language", record["language"] or "not given"],
         ["Further columns", ", ".join(record["columns"]) or "none"],
     ]
-    table = parts.table(["File", "", "Why"], rows[parts.offset(view.query) :][: parts.PAGE_SIZE])
+    table = components.table(["File", "", "Why"], rows[components.offset(view.query) :][: components.PAGE_SIZE])
     caption = f"{len(skipped):,} skipped, and {len(record['warnings']):,} kept with a flag."
     return [
-        parts.card("Skipped and flagged", table, view.pager(len(rows)), caption=caption) if rows else None,
-        parts.card("The import", *map(parts.notice, record["notes"]), parts.table(["", ""], facts)),
+        components.card("Skipped and flagged", table, view.pager(len(rows)), caption=caption) if rows else None,
+        components.card("The import", *map(components.notice, record["notes"]), components.table(["", ""], facts)),
     ]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Query
 from signlab.app.links import link
 from signlab.app.operations import audits
@@ -38,7 +38,7 @@ class View:
         return link("corpora", self.record["name"], **{**self.query, "page": None, **query})
 
     def pager(self, total: int) -> Any:
-        return parts.pager(["corpora", self.record["name"]], self.query, total)
+        return components.pager(["corpora", self.record["name"]], self.query, total)
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ def breakdown(view: View, orders: Mapping[str, Callable[[Hands], Any]], first: s
     order = view.query["sort"] if view.query.get("sort") in orders else next(iter(orders))
     rows = sorted(audit.words if by == "word" else audit.signers, key=orders[order])
     controls = [
-        parts.choice("By", titles, by, lambda value: view.changed(by=value)),
-        parts.choice("Order", {name: name for name in orders}, order, lambda value: view.changed(sort=value)),
+        components.choice("By", titles, by, lambda value: view.changed(by=value)),
+        components.choice("Order", {name: name for name in orders}, order, lambda value: view.changed(sort=value)),
         *more,
     ]
-    shown = rows[parts.offset(view.query) :][: parts.PAGE_SIZE]
+    shown = rows[components.offset(view.query) :][: components.PAGE_SIZE]
     return Breakdown(by, titles[by].title(), shown, html.Div(controls, className="controls"), view.pager(len(rows)))
 
 

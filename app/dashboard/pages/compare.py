@@ -6,7 +6,7 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.results import gains
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
 from signlab.app.operations import reports
@@ -27,23 +27,23 @@ def compare(store: Store, _: Query, first: str, second: str) -> Any:
     columns = [
         html.Div(
             [
-                parts.card(
+                components.card(
                     [
                         dcc.Link(report.name, href=link("studies", report.id)),
-                        *[" ", parts.badge("synthetic")] * report.synthetic,
+                        *[" ", components.badge("synthetic")] * report.synthetic,
                     ],
                     html.P(report.answer),
                 ),
-                parts.chart(gains(report)),
+                components.chart(gains(report)),
             ]
         )
         for report in (both.first, both.second)
     ]
     return [
-        parts.heading("Two studies"),
-        parts.card(
+        components.heading("Two studies"),
+        components.card(
             "What differs",
-            parts.table(["Key", both.first.name, both.second.name], rows)
+            components.table(["Key", both.first.name, both.second.name], rows)
             if rows
             else html.P("Nothing: the specs and the data are the same."),
         ),

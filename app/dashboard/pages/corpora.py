@@ -5,7 +5,7 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.colours import MUTED, SIDES
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.importing import drop_zone, live_preview
 from signlab.app.dashboard.corpus.view import bar
 from signlab.app.dashboard.routing import Page, Query
@@ -16,7 +16,7 @@ from signlab.app.store import Store
 
 def _row(corpus: dict[str, Any]) -> list[Any]:
     name = corpus["name"]
-    marks = [parts.badge(mark) for mark in ("synthetic", "mirrored") if corpus[mark]]
+    marks = [components.badge(mark) for mark in ("synthetic", "mirrored") if corpus[mark]]
     return [
         [dcc.Link(name, href=link("corpora", name)), " ", *marks],
         bar(corpus["hand_missing"], link("corpora", name, only="hand_missing"), MUTED),
@@ -29,15 +29,15 @@ def _row(corpus: dict[str, Any]) -> list[Any]:
 
 def _list(store: Store) -> Any:
     running = [
-        html.Div([dcc.Link(name, href=link("corpora", name)), parts.progress(job.progress, job.seconds_left)])
+        html.Div([dcc.Link(name, href=link("corpora", name)), components.progress(job.progress, job.seconds_left)])
         for name, job in imports.under_way(store).items()
     ]
     rows = [_row(corpus) for corpus in corpora.list_corpora(store)]
-    table = parts.table(["Corpus", "Hand missing", "Left-dominant", "Clips", "Words", "Signers"], rows, labels=3)
+    table = components.table(["Corpus", "Hand missing", "Left-dominant", "Clips", "Words", "Signers"], rows, labels=3)
     caption = "A hand is missing if it is untracked in over half of a clip's frames. Click a bar to see its clips."
     return [
-        parts.card("Importing", *running) if running else None,
-        parts.card("Side by side", table, caption=caption) if rows else None,
+        components.card("Importing", *running) if running else None,
+        components.card("Side by side", table, caption=caption) if rows else None,
     ]
 
 
@@ -45,16 +45,19 @@ def _stamp(store: Store) -> Any:
     return corpora.versions(store), [(job.id, job.progress) for job in imports.under_way(store).values()]
 
 
-_live_list = parts.live("corpora", _list, _stamp)
+_live_list = components.live("corpora", _list, _stamp)
 
 
 def corpus_list(store: Store, query: Query) -> Any:
     if "preview" in query:
-        return [parts.heading("Import a corpus", "Check what was recognised, then import."), live_preview(store, query)]
+        return [
+            components.heading("Import a corpus", "Check what was recognised, then import."),
+            live_preview(store, query),
+        ]
     if "add" in query:
-        return [parts.heading("Corpora"), drop_zone(store, query["add"])]
+        return [components.heading("Corpora"), drop_zone(store, query["add"])]
     about = "Landmarks come from a tracker that fails in patterns. Open a corpus to audit it before you trust a result."
-    return [parts.heading("Corpora", about), _live_list(store), drop_zone(store)]
+    return [components.heading("Corpora", about), _live_list(store), drop_zone(store)]
 
 
 PAGES = [Page("/corpora", corpus_list, "Corpora", 20)]

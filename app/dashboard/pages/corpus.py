@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus import clips, coverage, leading, missing, report
 from signlab.app.dashboard.corpus.view import View, counts
 from signlab.app.dashboard.routing import Page, Query
@@ -27,13 +27,15 @@ def _change(store: Store, name: str) -> Any:
     if job is None or job.state == "done":
         return None
     if job.state in ACTIVE:
-        standing = parts.progress(job.progress, job.seconds_left) if job.state == "running" else "Waiting for a worker."
-        action = parts.action("Cancel", "POST", link("jobs", job.id, "cancel"))
+        standing = (
+            components.progress(job.progress, job.seconds_left) if job.state == "running" else "Waiting for a worker."
+        )
+        action = components.action("Cancel", "POST", link("jobs", job.id, "cancel"))
     else:
-        standing = parts.notice(job.error or "It was cancelled.", "error")
-        action = parts.action("Retry", "POST", link("jobs", job.id, "retry"))
+        standing = components.notice(job.error or "It was cancelled.", "error")
+        action = components.action("Retry", "POST", link("jobs", job.id, "retry"))
     title = dcc.Link(job.title, href=link("jobs", job.id))
-    return parts.card(title, html.Div(standing), html.Div(action, className="actions import-actions"))
+    return components.card(title, html.Div(standing), html.Div(action, className="actions import-actions"))
 
 
 def _change_stamp(store: Store, name: str) -> Any:
@@ -46,28 +48,28 @@ def _audit(store: Store, name: str, query: Query) -> Any:
     view = View(store, corpora.get_corpus(store, name, query.get("version")), query)
     asks_for_clips = any(key in query for key in ("clip", *clips.CONDITIONS))
     tab = query["view"] if query.get("view") in _TABS else "clips" if asks_for_clips else "missing"
-    marks = [parts.badge(mark) for mark in ("synthetic", "mirrored") if view.record[mark]]
+    marks = [components.badge(mark) for mark in ("synthetic", "mirrored") if view.record[mark]]
     actions: list[Any] = [
-        parts.link_button("Add clips", link("corpora", add=name)),
-        parts.download("Export .npz", link("corpora", name, "export", version=view.version)),
-        parts.download("Export .pose", link("corpora", name, "export", version=view.version, format="pose")),
+        components.link_button("Add clips", link("corpora", add=name)),
+        components.download("Export .npz", link("corpora", name, "export", version=view.version)),
+        components.download("Export .pose", link("corpora", name, "export", version=view.version, format="pose")),
     ]
     if view.version == current:
         question = f"Delete {name}? Studies and recognisers keep the clips that they use."
-        actions.append(parts.action("Delete", "DELETE", link("corpora", name), confirm=question, then="/corpora"))
+        actions.append(components.action("Delete", "DELETE", link("corpora", name), confirm=question, then="/corpora"))
     present = dcc.Link("See the present one.", href=link("corpora", name)) if current else "The corpus was deleted."
     earlier = ["This is an earlier version. ", present]
     titles = {key: title for key, (title, _) in _TABS.items()}
     return [
-        parts.heading([name, " ", *marks], counts(view.record), actions),
-        parts.notice(earlier) if view.version != current else None,
-        parts.choice("", titles, tab, lambda value: view.link(view=value), "tabs"),
+        components.heading([name, " ", *marks], counts(view.record), actions),
+        components.notice(earlier) if view.version != current else None,
+        components.choice("", titles, tab, lambda value: view.link(view=value), "tabs"),
         *_TABS[tab][1](view),
     ]
 
 
-_live_change = parts.live("corpus-change", _change, _change_stamp, 1)
-_live_audit = parts.live("corpus", _audit, lambda store, name, _: corpora.versions(store).get(name), 1)
+_live_change = components.live("corpus-change", _change, _change_stamp, 1)
+_live_audit = components.live("corpus", _audit, lambda store, name, _: corpora.versions(store).get(name), 1)
 
 
 def corpus_page(store: Store, query: Query, name: str) -> Any:

@@ -6,30 +6,30 @@ from typing import Any
 
 from dash import Input, Output, State, callback, dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query, current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import transfer
 from signlab.app.store import Store
 from signlab.models.errors import InputError
-from signlab.models.planning.imported import COLUMNS
+from signlab.models.transfer.planning.imported import COLUMNS
 
 
 def form(_store: Store, _query: Query) -> Any:
     units = [{"label": "percentages", "value": "percent"}, {"label": "fractions from 0 to 1", "value": "fraction"}]
     fields = [
-        parts.field("Baseline", dcc.Input(id="cells-baseline", placeholder="the file's first arm")),
-        parts.field(
+        components.field("Baseline", dcc.Input(id="cells-baseline", placeholder="the file's first arm")),
+        components.field(
             "Accuracies are", dcc.Dropdown(id="cells-unit", options=units, placeholder="percentages, if any is above 1")
         ),
     ]
     return [
-        parts.heading("Import cells", "Results from any script get the same statistics, page and export."),
-        parts.card(
+        components.heading("Import cells", "Results from any script get the same statistics, page and export."),
+        components.card(
             None,
             html.P(["A CSV with a row for each cell, and the columns ", html.Code(", ".join(COLUMNS)), "."]),
             html.Div(fields, className="fields"),
-            parts.upload("cells-file", "a CSV"),
+            components.upload("cells-file", "a CSV"),
             html.Div(id="cells-problem"),
         ),
     ]
@@ -51,7 +51,7 @@ def _import(contents: str, filename: str, baseline: str | None, unit: str | None
             link("studies", transfer.import_cells(current_store(), data, PurePath(filename).stem[:200], baseline, unit))
         )
     except InputError as error:
-        return parts.notice(str(error), "error"), None  # emptied, so that the same file can be dropped again
+        return components.notice(str(error), "error"), None  # emptied, so that the same file can be dropped again
     return None, None
 
 

@@ -7,7 +7,7 @@ from dash import dcc, html
 
 from signlab.app.charts.colours import INK
 from signlab.app.charts.training import Run, training
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.curves import live_curves
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
@@ -21,21 +21,23 @@ def _state(query: Query) -> Any:
 
 
 def _rows(store: Store, query: Query) -> list[jobs.JobRecord]:
-    return jobs.list_jobs(store, query.get("study"), _state(query), limit=parts.PAGE_SIZE, offset=parts.offset(query))
+    return jobs.list_jobs(
+        store, query.get("study"), _state(query), limit=components.PAGE_SIZE, offset=components.offset(query)
+    )
 
 
 def _button(job: jobs.JobRecord) -> Any:
     if job.state == "done":
         return None
     verb = "cancel" if job.state in ACTIVE else "retry"
-    return parts.action(verb.title(), "POST", link("jobs", job.id, verb))
+    return components.action(verb.title(), "POST", link("jobs", job.id, verb))
 
 
 def _standing(job: jobs.JobRecord) -> Any:
     if job.state == "running":
-        return parts.progress(job.progress, job.seconds_left)
+        return components.progress(job.progress, job.seconds_left)
     return (
-        f"took {parts.duration(job.finished - job.started)}"
+        f"took {components.duration(job.finished - job.started)}"
         if job.state == "done" and job.finished and job.started
         else ""
     )
@@ -45,26 +47,26 @@ def _table(store: Store, query: Query) -> Any:
     counts, state = jobs.count_jobs(store, query.get("study")), _state(query)
     if not counts:
         text = "Imports, donors and adaptations show here while they run."
-        return parts.empty("No jobs yet", text, parts.link_button("New study", "/studies/new", primary=True))
+        return components.empty("No jobs yet", text, components.link_button("New study", "/studies/new", primary=True))
     options = {None: f"all {sum(counts.values())}"} | {s: f"{s} {counts[s]}" for s in get_args(State) if s in counts}
     rows = [
         [
             [dcc.Link(job.title, href=link("jobs", job.id)), job.error and html.Small(job.error)],
-            parts.badge(job.state),
+            components.badge(job.state),
             _standing(job),
             _button(job),
         ]
         for job in _rows(store, query)
     ]
-    return parts.card(
+    return components.card(
         None,
-        parts.choice("", options, state, lambda value: link("jobs", study=query.get("study"), state=value)),
-        parts.listing(["Job", "State", "Progress", ""], rows),
-        parts.pager(["jobs"], query, counts.get(state, 0) if state else sum(counts.values())),
+        components.choice("", options, state, lambda value: link("jobs", study=query.get("study"), state=value)),
+        components.listing(["Job", "State", "Progress", ""], rows),
+        components.pager(["jobs"], query, counts.get(state, 0) if state else sum(counts.values())),
     )
 
 
-_live_table = parts.live("jobs", _table, lambda store, _: jobs.pulse(store))
+_live_table = components.live("jobs", _table, lambda store, _: jobs.pulse(store))
 
 
 def job_list(store: Store, query: Query) -> Any:
@@ -79,10 +81,10 @@ def job_list(store: Store, query: Query) -> Any:
     about = shown and [
         "Of " if "study" in query else "Curves are of ",
         dcc.Link(shown.name, href=link("studies", shown.id)),
-        *[" ", parts.badge("synthetic")] * shown.synthetic,
+        *[" ", components.badge("synthetic")] * shown.synthetic,
     ]
     return [
-        parts.heading("Jobs", about, [parts.link_button("All jobs", "/jobs")] if "study" in query else []),
+        components.heading("Jobs", about, [components.link_button("All jobs", "/jobs")] if "study" in query else []),
         live_curves(store, shown.id) if shown and shown.kind == "transfer" else None,
         _live_table(store, query),
     ]
@@ -91,7 +93,7 @@ def job_list(store: Store, query: Query) -> Any:
 def _detail(store: Store, job: str) -> Any:
     record = jobs.get_job(store, job)
     facts = [
-        parts.badge(record.state),
+        components.badge(record.state),
         f"Job {record.id}" + f", attempt {record.attempt} on {record.worker}" * bool(record.worker) + ". ",
         *(
             dcc.Link(f"{studies.get_study(store, study).name}. ", href=link("studies", study))
@@ -106,12 +108,12 @@ def _detail(store: Store, job: str) -> Any:
         for name, value in figures.items()
     ]
     return [
-        parts.heading(record.title, facts, [_button(record)]),
-        record.error and parts.notice(record.error, "error"),
-        parts.card(None, _standing(record)) if record.state == "running" else None,
-        parts.chart(training([Run(record.title, "", INK, jobs.metrics(store, job))])),
-        parts.card("Log", html.Pre(log or "Nothing has been logged.")),
-        parts.card("Result", parts.table(["Name", "Value"], rows)) if rows else None,
+        components.heading(record.title, facts, [_button(record)]),
+        record.error and components.notice(record.error, "error"),
+        components.card(None, _standing(record)) if record.state == "running" else None,
+        components.chart(training([Run(record.title, "", INK, jobs.metrics(store, job))])),
+        components.card("Log", html.Pre(log or "Nothing has been logged.")),
+        components.card("Result", components.table(["Name", "Value"], rows)) if rows else None,
     ]
 
 
@@ -120,6 +122,6 @@ def _detail_stamp(store: Store, job: str) -> Any:
     return record.state, record.attempt, record.progress, [line.time for line in jobs.logs(store, job, 1)]
 
 
-_live_detail = parts.live("job", _detail, _detail_stamp)
+_live_detail = components.live("job", _detail, _detail_stamp)
 
 PAGES = [Page("/jobs", job_list, "Jobs", 80), Page("/jobs/<job>", lambda store, _, job: _live_detail(store, job))]

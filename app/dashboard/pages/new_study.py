@@ -6,7 +6,7 @@ from typing import Any
 import tomli_w
 from dash import Input, Output, State, callback, dcc, html, no_update
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query, current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import corpora, studies, transfer
@@ -14,8 +14,8 @@ from signlab.app.store import Store
 from signlab.app.validation import parse
 from signlab.models.arms import ARMS
 from signlab.models.errors import InputError
-from signlab.models.report.words import METHODS
-from signlab.models.spec import StudySpec
+from signlab.models.transfer.report.text import METHODS
+from signlab.models.transfer.spec import StudySpec
 
 _FIELDS = ("name", "donor", "targets", "arms", "donor_seeds", "shots", "eval_seeds", "methods", "preset")
 _PRESETS = {
@@ -29,8 +29,8 @@ _EXAMPLE = 'audit = { tracked = 0.5 }\ndonor_sizes = [0.5, 1.0]\n\n[arm.strict]\
 def form(store: Store, query: Query) -> Any:
     if len(known := corpora.list_corpora(store)) < 2:
         text = "A study needs a donor corpus to learn from, and at least one target corpus to adapt to."
-        return parts.empty(
-            "Import two corpora first", text, parts.link_button("Import a corpus", "/corpora", primary=True)
+        return components.empty(
+            "Import two corpora first", text, components.link_button("Import a corpus", "/corpora", primary=True)
         )
     given = dict(studies.get_study(store, query["clone"]).spec) if "clone" in query else {}
     if given:
@@ -50,44 +50,47 @@ def form(store: Store, query: Query) -> Any:
 
     shots = {k: str(k) for k in sorted({1, 2, 3, 5, 10, 20, *values["shots"]})}
     fields = [
-        parts.field(
+        components.field(
             "Donor corpus", control(dcc.Dropdown, "donor", named), "The large corpus that encoders learn from."
         ),
-        parts.field("Targets", control(dcc.Dropdown, "targets", short, multi=True), "The corpora to adapt to."),
-        parts.field(
+        components.field("Targets", control(dcc.Dropdown, "targets", short, multi=True), "The corpora to adapt to."),
+        components.field(
             "Arms",
             control(dcc.Dropdown, "arms", {a: a for a in [*ARMS, *values["arms"]]}, multi=True),
             "The conditions to compare. The first is the baseline.",
         ),
-        parts.field(
+        components.field(
             "Donors an arm", control(dcc.Input, "donor_seeds", type="number", min=1), "Three or more measure the noise."
         ),
-        parts.field("Support clips a word (k)", control(dcc.Dropdown, "shots", shots, multi=True)),
-        parts.field(
+        components.field("Support clips a word (k)", control(dcc.Dropdown, "shots", shots, multi=True)),
+        components.field(
             "Evaluation seeds",
             control(dcc.Input, "eval_seeds", type="number", min=1),
             "Each draws its own test signers.",
         ),
-        parts.field(
+        components.field(
             "Methods", control(dcc.Dropdown, "methods", METHODS, multi=True), "Fine-tuning is most of the cost."
         ),
-        parts.field("Preset", control(dcc.Dropdown, "preset", _PRESETS, clearable=False)),
+        components.field("Preset", control(dcc.Dropdown, "preset", _PRESETS, clearable=False)),
     ]
     more = dcc.Textarea(
         id="new-more", value=tomli_w.dumps(given), placeholder=_EXAMPLE, className="code", spellCheck=False
     )
     return [
-        parts.heading("New study", "Nothing is queued until you start it, and work that exists is never done again."),
-        parts.card(
+        components.heading(
+            "New study", "Nothing is queued until you start it, and work that exists is never done again."
+        ),
+        components.card(
             None,
-            parts.field("Name", control(dcc.Input, "name", placeholder="Does mirroring help?")),
+            components.field("Name", control(dcc.Input, "name", placeholder="Does mirroring help?")),
             html.Div(fields, className="fields"),
             dcc.Checklist(id="new-unsigned", options=[], value=[]),
             html.Details(
-                [html.Summary("More settings"), parts.field("Any other key of a spec, in TOML", more)], open=bool(given)
+                [html.Summary("More settings"), components.field("Any other key of a spec, in TOML", more)],
+                open=bool(given),
             ),
         ),
-        parts.card(
+        components.card(
             None,
             html.Div(id="new-size"),
             html.Button("Start study", id="new-start", className="button primary", disabled=True),
@@ -140,10 +143,10 @@ def _size(values: list[Any], unsigned: list[str], more: str | None) -> tuple[Any
     try:
         size = transfer.check(current_store(), _spec(values, unsigned, more))
     except InputError as error:
-        return parts.notice(str(error), "error"), True
+        return components.notice(str(error), "error"), True
     others = f" Floors and checks add {size.all_cells - size.cells} cells." * (size.all_cells > size.cells)
     detail = f"{size.new_donors} of the donors must be trained; {size.new_jobs} of {size.jobs} jobs are new.{others}"
-    notes = [parts.notice(note, "warning") for note in size.notes]
+    notes = [components.notice(note, "warning") for note in size.notes]
     return [html.H2(f"{size.donors} donors and {size.cells} cells"), html.P(detail, className="muted"), *notes], False
 
 
@@ -157,7 +160,7 @@ def _start(_clicks: int, values: list[Any], unsigned: list[str], more: str | Non
     try:
         navigate(link("studies", transfer.submit(current_store(), _spec(values, unsigned, more)).id))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     return no_update
 
 

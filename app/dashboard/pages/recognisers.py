@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import Input, Output, State, callback, dcc, html, no_update
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query, current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import corpora, donors, jobs, recognisers
@@ -25,7 +25,7 @@ _MIRRORINGS = {
 
 def overview(store: Store, query: Query) -> Any:
     return [
-        parts.heading("Recognisers", "A donor and a few clips a word make a recogniser. Nothing is trained."),
+        components.heading("Recognisers", "A donor and a few clips a word make a recogniser. Nothing is trained."),
         _live_list(store, query.get("job")),
         _form(store, query),
     ]
@@ -36,8 +36,8 @@ def _list(store: Store, started: str | None) -> Any:
     if started:
         building[started] = jobs.get_job(store, started)
     rows = [_row(record) for record in recognisers.list_recognisers(store)]
-    table = parts.table(["Recogniser", "Words", "Examples", "Accuracy"], rows, labels=1)
-    return [*map(_building, building.values()), parts.card(None, table) if rows else None]
+    table = components.table(["Recogniser", "Words", "Examples", "Accuracy"], rows, labels=1)
+    return [*map(_building, building.values()), components.card(None, table) if rows else None]
 
 
 def _stamp(store: Store, started: str | None) -> Any:
@@ -45,21 +45,23 @@ def _stamp(store: Store, started: str | None) -> Any:
     return [(job.id, job.state, job.progress) for job in latest], recognisers.revisions(store)
 
 
-_live_list = parts.live("recognisers", _list, _stamp, seconds=1)
+_live_list = components.live("recognisers", _list, _stamp, seconds=1)
 
 
 def _building(job: jobs.JobRecord) -> Any:
     if name := (getattr(job, "result", None) or {}).get("recogniser"):
-        return parts.card(f"{name} is ready", parts.link_button("Try it", link("recognisers", name), primary=True))
+        return components.card(
+            f"{name} is ready", components.link_button("Try it", link("recognisers", name), primary=True)
+        )
     if job.state in ("failed", "cancelled"):
-        return parts.notice(f"{job.title}: {job.error or 'cancelled.'}", "error")
-    return parts.card(job.title, parts.progress(job.progress))
+        return components.notice(f"{job.title}: {job.error or 'cancelled.'}", "error")
+    return components.card(job.title, components.progress(job.progress))
 
 
 def _row(record: RecogniserRecord) -> list[Any]:
     title = [
         dcc.Link(record.name, href=link("recognisers", record.name)),
-        *[" ", parts.badge("synthetic")] * record.synthetic,
+        *[" ", components.badge("synthetic")] * record.synthetic,
         html.Small(f"From {record.corpus}"),
     ]
     accuracy: Any = "unknown"
@@ -72,7 +74,9 @@ def _row(record: RecogniserRecord) -> list[Any]:
 def _form(store: Store, query: Query) -> Any:
     if not (finished := donors.list_donors(store, limit=1000)):
         text = "A recogniser borrows its encoder from a donor, and a study trains donors. The arm 'best' suits it."
-        return parts.empty("Train a donor first", text, parts.link_button("New study", "/studies/new", primary=True))
+        return components.empty(
+            "Train a donor first", text, components.link_button("New study", "/studies/new", primary=True)
+        )
     by_id = {donor.id: f"{donor.title.removeprefix('Train ')} ({donor.id[:6]})" for donor in finished}
     by_name = {
         c["name"]: f"{c['name']}{' (synthetic)' * c['synthetic']}: {c['words']} words"
@@ -84,13 +88,13 @@ def _form(store: Store, query: Query) -> Any:
         return dcc.Dropdown(id=f"build-{name}", options=listed, value=value, **more)
 
     fields = [
-        parts.field("Name", dcc.Input(id="build-name", placeholder="Greetings")),
-        parts.field("Donor", dropdown("donor", by_id, query.get("donor", finished[0].id), clearable=False)),
-        parts.field("Corpus", dropdown("corpus", by_name, query.get("corpus")), "Its clips become the examples."),
-        parts.field("Mirroring", dropdown("mirroring", _MIRRORINGS, None, placeholder="The donor's")),
+        components.field("Name", dcc.Input(id="build-name", placeholder="Greetings")),
+        components.field("Donor", dropdown("donor", by_id, query.get("donor", finished[0].id), clearable=False)),
+        components.field("Corpus", dropdown("corpus", by_name, query.get("corpus")), "Its clips become the examples."),
+        components.field("Mirroring", dropdown("mirroring", _MIRRORINGS, None, placeholder="The donor's")),
     ]
     button = html.Button("Build", id="build-start", className="button primary")
-    return parts.card("New recogniser", html.Div(fields, className="fields"), html.Div(id="build-problem"), button)
+    return components.card("New recogniser", html.Div(fields, className="fields"), html.Div(id="build-problem"), button)
 
 
 @callback(
@@ -105,7 +109,7 @@ def _build(_clicks: int, *values: str | None) -> Any:
         request = parse(BuildRequest, {name: value for name, value in zip(_FIELDS, values, strict=True) if value})
         navigate(link("recognisers", job=recognisers.start_build(current_store(), request).id))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     return no_update
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from dash import Input, Output, State, callback, dcc, html, no_update
 
 from signlab.app.charts.colours import SIDES
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query, current_store, navigate, whole_number
 from signlab.app.links import link
 from signlab.app.operations import jobs, recognisers
@@ -28,17 +28,17 @@ def player(title: str, address: str) -> html.Figure:
 def _outcome(store: Store, name: str, query: Query) -> Any:
     job = jobs.get_job(store, query["job"])
     if job.state in ACTIVE:
-        return parts.card(job.title, parts.progress(job.progress))
+        return components.card(job.title, components.progress(job.progress))
     if job.result is None:
-        return parts.notice(job.error or "The job was cancelled.", "error")
-    skipped = [parts.notice(f"{r['file']}: {r['reason']}", "warning") for r in job.result.get("skipped", [])[:5]]
+        return components.notice(job.error or "The job was cancelled.", "error")
+    skipped = [components.notice(f"{r['file']}: {r['reason']}", "warning") for r in job.result.get("skipped", [])[:5]]
     if job.kind == "recogniser.predict":
         return [*skipped, _answer(name, job.id, job.result, query)]
     if job.kind == "recogniser.add":
         path, body = link("recognisers", name, "remove"), {"clips": job.result["clips"]}
-        undo = parts.action("Undo", "POST", path, body, then=link("recognisers", name))
+        undo = components.action("Undo", "POST", path, body, then=link("recognisers", name))
         count = len(body["clips"])
-        return [*skipped, parts.card(f"Added {count} {'clip' if count == 1 else 'clips'}", undo)]
+        return [*skipped, components.card(f"Added {count} {'clip' if count == 1 else 'clips'}", undo)]
     return None
 
 
@@ -47,7 +47,7 @@ def _stamp(store: Store, name: str, query: Query) -> Any:
     return job.state, job.progress
 
 
-live_outcome = parts.live("recogniser-job", _outcome, _stamp, seconds=0.5)
+live_outcome = components.live("recogniser-job", _outcome, _stamp, seconds=0.5)
 
 
 def _answer(name: str, job: str, result: dict[str, Any], query: Query) -> Any:
@@ -66,7 +66,7 @@ def _answer(name: str, job: str, result: dict[str, Any], query: Query) -> Any:
     words = [
         html.H2("None of these" if prediction.none_of_these else prediction.words[0].word, id="best-word"),
         html.P(about or prediction.clip, className="muted"),
-        *(parts.notice(warning, "warning") for warning in prediction.warnings),
+        *(components.notice(warning, "warning") for warning in prediction.warnings),
         *(row(rank, guess) for rank, guess in enumerate(prediction.words)),
         html.Small(scores if answer.calibrated else "These scores are not calibrated."),
     ]
@@ -91,15 +91,15 @@ def _pager(name: str, job: str, number: int, clips: int) -> html.Div | None:
     if clips == 1:
         return None
     steps = [(text, to) for text, to in (("Previous", number - 1), ("Next", number + 1)) if 0 <= to < clips]
-    buttons = [parts.link_button(text, link("recognisers", name, job=job, clip=to)) for text, to in steps]
+    buttons = [components.link_button(text, link("recognisers", name, job=job, clip=to)) for text, to in steps]
     return html.Div([html.Span(f"Clip {number + 1} of {clips}", className="muted"), *buttons], className="actions")
 
 
 def _teaching(name: str, kept: str, clips: int) -> html.Div:
     signer = dcc.Input(id="teach-signer", persistence=True)
     fields = [
-        parts.field("Word", dcc.Input(id="teach-word"), "A new word, or one that it knows."),
-        parts.field("Signer", signer, "The accuracy on unseen signers needs it."),
+        components.field("Word", dcc.Input(id="teach-word"), "A new word, or one that it knows."),
+        components.field("Signer", signer, "The accuracy on unseen signers needs it."),
     ]
     label = "Add this clip" if clips == 1 else f"Add all {clips} clips as this word"
     return html.Div(
@@ -127,11 +127,11 @@ def _teach(clicks: int | None, word: str | None, signer: str | None, clips: dict
     if not clicks:
         return no_update
     if not (word or "").strip():
-        return parts.notice("Say which word was signed.", "error")
+        return components.notice("Say which word was signed.", "error")
     try:
         request = parse(PreviewRequest, {"upload": clips["upload"], "label": word, "signer": signer})
         job = recognisers.start_adding(current_store(), clips["name"], request)
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     navigate(link("recognisers", clips["name"], job=job.id))
     return no_update

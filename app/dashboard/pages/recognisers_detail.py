@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.pages.recognisers_answer import live_outcome, player
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
@@ -31,20 +31,23 @@ def _summary(store: Store, name: str) -> Any:
     found, donor = record.estimate, record.donor_title.removeprefix("Train ")
     marks = ["synthetic"] * record.synthetic + ["not signer-disjoint"] * bool(found and not found.signer_disjoint)
     about = [
-        *map(parts.badge, marks),
+        *map(components.badge, marks),
         f"{record.words:,} words and {record.examples:,} examples, from {record.corpus}. ",
         dcc.Link(donor[:1].upper() + donor[1:], href=link("jobs", record.donor)),
         f", mirroring '{record.mirroring}'.",
     ]
     path = link("recognisers", name)
     actions = [
-        parts.download("Export ONNX", f"{path}/export"),
-        parts.action(
+        components.download("Export ONNX", f"{path}/export"),
+        components.action(
             "Delete", "DELETE", path, confirm=f"Delete {name} and the clips added to it?", then="/recognisers"
         ),
     ]
     remarks = " ".join(record.remarks)
-    return [parts.heading(name, about, actions), parts.card(None, html.P(html.B(record.verdict)), html.Small(remarks))]
+    return [
+        components.heading(name, about, actions),
+        components.card(None, html.P(html.B(record.verdict)), html.Small(remarks)),
+    ]
 
 
 def _capture(name: str, limit: int) -> html.Section:
@@ -75,10 +78,10 @@ def _capture(name: str, limit: int) -> html.Section:
 def _words(store: Store, name: str, query: Query) -> Any:
     record = recognisers.get_recogniser(store, name)
     ordered = sorted(record.vocabulary, key=lambda word: -1 if word.accuracy is None else word.accuracy)
-    rows = [_word_row(name, word, query) for word in ordered[parts.offset(query) :][: parts.PAGE_SIZE]]
-    table = parts.table(["Word", "Examples", "Signers", "Right", ""], rows, labels=1)
-    pager = parts.pager(["recognisers", name], query, len(ordered))
-    cards = [_confusions(record, query), parts.card("Words", table, pager, caption="The weakest come first.")]
+    rows = [_word_row(name, word, query) for word in ordered[components.offset(query) :][: components.PAGE_SIZE]]
+    table = components.table(["Word", "Examples", "Signers", "Right", ""], rows, labels=1)
+    pager = components.pager(["recognisers", name], query, len(ordered))
+    cards = [_confusions(record, query), components.card("Words", table, pager, caption="The weakest come first.")]
     return [_examples(record, query), html.Div(cards, className="columns")]
 
 
@@ -93,7 +96,7 @@ def _word_row(name: str, word: Word, query: Query) -> list[Any]:
         word.examples,
         word.signers or "–",
         "untested" if word.accuracy is None else f"{word.accuracy:.0f}%",
-        parts.action("Remove", "POST", path, {"words": [word.word]}, question),
+        components.action("Remove", "POST", path, {"words": [word.word]}, question),
     ]
 
 
@@ -105,7 +108,7 @@ def _examples(record: RecogniserRecord, query: Query) -> Any:
         for word in record.vocabulary
         if word.word in (query.get("word"), query.get("other"))
     ]
-    return parts.card("Examples", html.Div(players, className="beside")) if players else None
+    return components.card("Examples", html.Div(players, className="beside")) if players else None
 
 
 def _confusions(record: RecogniserRecord, query: Query) -> Any:
@@ -113,7 +116,7 @@ def _confusions(record: RecogniserRecord, query: Query) -> Any:
         [
             [
                 dcc.Link(" / ".join(pair.words), href=_showing(record.name, query, *pair.words)),
-                *[" ", parts.badge("mirror pair")] * pair.mirror_pair,
+                *[" ", components.badge("mirror pair")] * pair.mirror_pair,
                 html.Small(pair.advice),
             ],
             f"{pair.mistakes} of {pair.tested}",
@@ -123,17 +126,19 @@ def _confusions(record: RecogniserRecord, query: Query) -> Any:
     title, header = "What to record next", ["Confused words", "Mistakes"]
     if not rows:
         text = "It confused no words in its trials." if record.estimate else "Each word, with a second signer."
-        return parts.card(title, caption=text)
+        return components.card(title, caption=text)
     first, rest = rows[:_SHOWN_CONFUSIONS], rows[_SHOWN_CONFUSIONS:]
-    more = parts.folded(f"{len(rest)} more", parts.table(header, rest, labels=1)) if rest else None
-    return parts.card(title, parts.table(header, first, labels=1), more, caption="Choose a pair to see both signs.")
+    more = components.folded(f"{len(rest)} more", components.table(header, rest, labels=1)) if rest else None
+    return components.card(
+        title, components.table(header, first, labels=1), more, caption="Choose a pair to see both signs."
+    )
 
 
 def _revision(store: Store, name: str, *_: Any) -> str | None:
     return recognisers.revisions(store).get(name)
 
 
-_live_summary = parts.live("recogniser-summary", _summary, _revision)
-_live_words = parts.live("recogniser-words", _words, _revision)
+_live_summary = components.live("recogniser-summary", _summary, _revision)
+_live_words = components.live("recogniser-words", _words, _revision)
 
 PAGES = [Page("/recognisers/<name>", detail)]

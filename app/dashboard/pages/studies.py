@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
 from signlab.app.operations import jobs, reports, studies
@@ -17,44 +17,46 @@ def address(study: studies.StudyRecord) -> str:
 
 
 def _page_of(store: Store, query: Query) -> list[studies.StudyRecord]:
-    return studies.list_studies(store, parts.PAGE_SIZE, parts.offset(query))
+    return studies.list_studies(store, components.PAGE_SIZE, components.offset(query))
 
 
 def _table(store: Store, query: Query) -> Any:
     if not (total := studies.count_studies(store)):
-        return parts.empty(
+        return components.empty(
             "No studies yet",
             "A study trains donors on one corpus, adapts them to others from a few clips a word, and says whether "
             "a change really helped. It needs two corpora.",
-            parts.link_button("Import a corpus", "/corpora", primary=True),
-            parts.link_button("What the terms mean", "/terms"),
+            components.link_button("Import a corpus", "/corpora", primary=True),
+            components.link_button("What the terms mean", "/terms"),
         )
     rows = [
         [
             [
                 dcc.Link(html.B(study.name), href=address(study)),
-                *[" ", parts.badge("synthetic")] * study.synthetic,
+                *[" ", components.badge("synthetic")] * study.synthetic,
                 html.Small(study.about),
             ],
-            parts.progress(study.progress) if study.state == "running" else parts.badge(study.state),
-            parts.moment(study.created),
+            components.progress(study.progress) if study.state == "running" else components.badge(study.state),
+            components.moment(study.created),
         ]
         for study in _page_of(store, query)
     ]
-    return parts.card(None, parts.listing(["Study", "State", "Started"], rows), parts.pager(["studies"], query, total))
+    return components.card(
+        None, components.listing(["Study", "State", "Started"], rows), components.pager(["studies"], query, total)
+    )
 
 
-_live_table = parts.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))
+_live_table = components.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))
 
 
 def study_list(store: Store, query: Query) -> Any:
     actions = [
-        parts.link_button("Import cells", "/studies/import"),
-        parts.link_button("New study", "/studies/new", True),
+        components.link_button("Import cells", "/studies/import"),
+        components.link_button("New study", "/studies/new", True),
     ]
     actions = [] if viewer.get() else actions
     return [
-        parts.heading("Studies", "Which change really helped, set against the noise.", actions),
+        components.heading("Studies", "Which change really helped, set against the noise.", actions),
         _live_table(store, query),
     ]
 

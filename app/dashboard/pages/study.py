@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.curves import live_curves
 from signlab.app.dashboard.pages.studies import address
 from signlab.app.dashboard.routing import Page, Query
@@ -15,7 +15,7 @@ from signlab.app.operations import reports, studies
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.app.viewer import viewer
-from signlab.models.report.records import Report
+from signlab.models.transfer.report.records import Report
 
 _TABS = {"results": results, "checks": checks, "mechanism": mechanism, "cells": cells, "settings": settings}
 
@@ -24,18 +24,20 @@ def _actions(record: studies.StudyDetail) -> list[Any]:
     actions: list[Any] = []
     if record.state in ACTIVE:
         question = "Cancel this study? What is finished is kept, and you can carry on later."
-        actions.append(parts.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question))
+        actions.append(components.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question))
     elif record.state != "done":
-        actions.append(parts.action("Retry", "POST", link("studies", record.id, "retry")))
+        actions.append(components.action("Retry", "POST", link("studies", record.id, "retry")))
     if record.kind == "transfer" and not viewer.get():
-        actions.append(parts.link_button("Jobs", link("jobs", study=record.id)))
-        actions.append(parts.link_button("Clone", link("studies", "new", clone=record.id)))
-    return [*actions, parts.download("Export for a paper", link("studies", record.id, "export"))]
+        actions.append(components.link_button("Jobs", link("jobs", study=record.id)))
+        actions.append(components.link_button("Clone", link("studies", "new", clone=record.id)))
+    return [*actions, components.download("Export for a paper", link("studies", record.id, "export"))]
 
 
 def _answer(report: Report, record: studies.StudyDetail) -> html.Section:
     failures = [
-        parts.notice([dcc.Link(failure.title, href=link("jobs", failure.job)), f" failed: {failure.error}"], "error")
+        components.notice(
+            [dcc.Link(failure.title, href=link("jobs", failure.job)), f" failed: {failure.error}"], "error"
+        )
         for failure in report.failures[:3]
     ]
     more = len(report.failures) - len(failures)
@@ -43,11 +45,11 @@ def _answer(report: Report, record: studies.StudyDetail) -> html.Section:
     return html.Section(
         [
             html.P(report.answer),
-            parts.progress(record.progress) if record.state in ACTIVE else None,
+            components.progress(record.progress) if record.state in ACTIVE else None,
             *failures,
-            parts.notice(f"{more} more jobs failed.", "error") if more else None,
-            *(parts.notice(warning, "warning") for warning in report.warnings),
-            parts.folded(f"Notes on the data ({len(report.notes)})", notes) if report.notes else None,
+            components.notice(f"{more} more jobs failed.", "error") if more else None,
+            *(components.notice(warning, "warning") for warning in report.warnings),
+            components.folded(f"Notes on the data ({len(report.notes)})", notes) if report.notes else None,
         ],
         className="card answer",
     )
@@ -57,12 +59,12 @@ def _body(store: Store, study: str, query: Query) -> Any:
     record, report = studies.get_study(store, study), reports.report(store, study)
     tab = query["view"] if query.get("view") in _TABS else "results"
     names = {name: name.title() for name in _TABS if record.kind == "transfer" or name != "mechanism"}
-    marks = [parts.badge(record.state), *[parts.badge("synthetic")] * record.synthetic, record.about]
+    marks = [components.badge(record.state), *[components.badge("synthetic")] * record.synthetic, record.about]
     return [
-        parts.heading(record.name, marks, _actions(record)),
+        components.heading(record.name, marks, _actions(record)),
         _answer(report, record),
-        record.note and parts.notice(record.note),
-        parts.choice("", names, tab, lambda name: link("studies", study, view=name), kind="tabs"),
+        record.note and components.notice(record.note),
+        components.choice("", names, tab, lambda name: link("studies", study, view=name), kind="tabs"),
         *_TABS[tab].render(View(store, report, record, query)),
     ]
 
@@ -74,7 +76,7 @@ def _stamp(store: Store, study: str, query: Query) -> Any:
     )
 
 
-_live_body = parts.live("study", _body, _stamp, seconds=3)
+_live_body = components.live("study", _body, _stamp, seconds=3)
 
 
 def study_page(store: Store, query: Query, study: str) -> Any:

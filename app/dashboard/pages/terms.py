@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page
 
 _TERMS = {
@@ -44,10 +44,10 @@ _TERMS = {
 
 def terms(*_: Any) -> Any:
     cards = [
-        parts.card(title, parts.table([], [[html.B(term), meaning] for term, meaning in group.items()]))
+        components.card(title, components.table([], [[html.B(term), meaning] for term, meaning in group.items()]))
         for title, group in _TERMS.items()
     ]
-    return [parts.heading("Terms"), *cards]
+    return [components.heading("Terms"), *cards]
 
 
 PAGES = [Page("/terms", terms, "Terms", 95, shareable=True)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.dashboard.topics import asking, attention, confusions, form, results, search
 from signlab.app.dashboard.topics.view import View
@@ -25,31 +25,35 @@ def _table(store: Store) -> Any:
     rows = [
         [
             [dcc.Link(html.B(study.name), href=link("topics", study.id)), html.Small(study.about)],
-            parts.progress(study.progress) if study.state == "running" else parts.badge(study.state),
-            parts.moment(study.created),
+            components.progress(study.progress) if study.state == "running" else components.badge(study.state),
+            components.moment(study.created),
         ]
         for study in _own_studies(store)
     ]
-    return parts.card(None, parts.listing(["Study", "State", "Started"], rows)) if rows else None
+    return components.card(None, components.listing(["Study", "State", "Started"], rows)) if rows else None
 
 
-_live_table = parts.live("topics", _table, lambda store: [(s.id, s.state, s.progress) for s in _own_studies(store)])
+_live_table = components.live(
+    "topics", _table, lambda store: [(s.id, s.state, s.progress) for s in _own_studies(store)]
+)
 
 
 def topic_list(store: Store, _query: Query) -> Any:
     about = "What a whole video of continuous signing is about, from its poses, features or transcript."
-    return [parts.heading("Topics", about), _live_table(store), form.render(store)]
+    return [components.heading("Topics", about), _live_table(store), form.render(store)]
 
 
 def _actions(record: studies.StudyDetail) -> list[Any]:
-    actions: list[Any] = [parts.link_button("Jobs", link("jobs", study=record.id))]
+    actions: list[Any] = [components.link_button("Jobs", link("jobs", study=record.id))]
     if record.state in ACTIVE:
         question = "Cancel this study? What is finished is kept, and you can carry on later."
-        return [*actions, parts.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question)]
+        return [*actions, components.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question)]
     if record.state != "done":
-        actions.append(parts.action("Retry", "POST", link("studies", record.id, "retry")))
-    delete = parts.action("Delete", "DELETE", link("studies", record.id), confirm="Delete this study?", then="/topics")
-    return [*actions, parts.download("Results as CSV", link("topics", record.id, "results.csv")), delete]
+        actions.append(components.action("Retry", "POST", link("studies", record.id, "retry")))
+    delete = components.action(
+        "Delete", "DELETE", link("studies", record.id), confirm="Delete this study?", then="/topics"
+    )
+    return [*actions, components.download("Results as CSV", link("topics", record.id, "results.csv")), delete]
 
 
 def _tab(query: Query) -> str:
@@ -58,20 +62,25 @@ def _tab(query: Query) -> str:
 
 def _body(store: Store, study: str, query: Query) -> Any:
     record, report, tab = studies.get_study(store, study), topics.report(store, study), _tab(query)
-    marks = [parts.badge(record.state), *[html.Span("constructed", className="badge synthetic")] * report.constructed]
+    marks = [
+        components.badge(record.state),
+        *[html.Span("constructed", className="badge synthetic")] * report.constructed,
+    ]
     summary = [
         html.P(report.answer),
-        parts.progress(record.progress) if record.state in ACTIVE else None,
-        report.error and parts.notice(report.error, "error"),
-        *map(parts.notice, report.notes if tab == "results" else []),
+        components.progress(record.progress) if record.state in ACTIVE else None,
+        report.error and components.notice(report.error, "error"),
+        *map(components.notice, report.notes if tab == "results" else []),
     ]
     view, names = View(store, report, {**query, "view": tab}), {name: name.title() for name in _TABS}
     shown = _TABS[tab if report.results else "search"].render(view)
     return [
-        parts.heading(record.name, [*marks, record.about], _actions(record)),
+        components.heading(record.name, [*marks, record.about], _actions(record)),
         html.Section(summary, className="card answer"),
-        record.note and parts.notice(record.note),
-        parts.choice("", names, tab, lambda name: view.link(view=name, job=None), "tabs") if report.results else None,
+        record.note and components.notice(record.note),
+        components.choice("", names, tab, lambda name: view.link(view=name, job=None), "tabs")
+        if report.results
+        else None,
         *shown,
     ]
 
@@ -84,7 +93,7 @@ def _stamp(store: Store, study: str, query: Query) -> Any:
     return record.state, record.jobs, round(record.progress, 2)
 
 
-_live_body = parts.live("topic-study", _body, _stamp, seconds=3)
+_live_body = components.live("topic-study", _body, _stamp, seconds=3)
 
 PAGES = [
     Page("/topics", topic_list, "Topics", 40),

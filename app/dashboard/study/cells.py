@@ -5,12 +5,12 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.mechanism import clip_link
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.study.view import View
 from signlab.app.links import cells_link, link
 from signlab.app.operations import cells
-from signlab.models.report.tables import SUBSETS
-from signlab.models.report.words import FLOORS, method_name
+from signlab.models.transfer.report.tables import SUBSETS
+from signlab.models.transfer.report.text import FLOORS, method_name
 
 _FILTERS = ("arm", "method", "target", "shots", "donor_seed", "subset", "size")
 _MOST_CLIPS = 300
@@ -46,22 +46,24 @@ def _list(view: View) -> list[Any]:
             cell.eval_seed,
             dcc.Link(f"{cell.accuracy:.1f}", href=cells_link(report.id, cell=cell.id)),
         ]
-        for cell in found[parts.offset(view.query) :][: parts.PAGE_SIZE]
+        for cell in found[components.offset(view.query) :][: components.PAGE_SIZE]
     ]
     chosen = "; ".join(f"{name.replace('_', ' ')} {' or '.join(sorted(values))}" for name, values in allowed.items())
     actions = [
-        parts.link_button("Show all", cells_link(report.id)) if wanted else None,
-        parts.download("All cells as CSV", link("studies", report.id, "cells.csv")),
-        parts.download("All predictions as CSV", link("studies", report.id, "predictions.csv"))
+        components.link_button("Show all", cells_link(report.id)) if wanted else None,
+        components.download("All cells as CSV", link("studies", report.id, "cells.csv")),
+        components.download("All predictions as CSV", link("studies", report.id, "predictions.csv"))
         if view.record.spec
         else None,
     ]
     return [
-        parts.card(
+        components.card(
             f"{len(found)} cells",
             html.Div(actions, className="actions"),
-            parts.table(["Donor", "Method", "Target", "Clips", "k", "Evaluation seed", "Accuracy (%)"], rows, labels=4),
-            parts.pager(["studies", report.id], view.query, len(found)),
+            components.table(
+                ["Donor", "Method", "Target", "Clips", "k", "Evaluation seed", "Accuracy (%)"], rows, labels=4
+            ),
+            components.pager(["studies", report.id], view.query, len(found)),
             caption="A cell is one donor's accuracy on one episode by one method."
             + f" Shown: {chosen}." * bool(wanted),
         )
@@ -96,17 +98,17 @@ def _one(view: View, cell: cells.CellDetail) -> list[Any]:
     ]
     support = [[clip(row), row.word] for row in cell.support[:_MOST_CLIPS]]
     lists = [
-        parts.card(
+        components.card(
             f"{len(cell.test)} test clips",
-            parts.table(["Clip", "Word", "Taken for"], tested),
+            components.table(["Clip", "Word", "Taken for"], tested),
             caption=f"Mistakes first; {_MOST_CLIPS} at most.",
         ),
-        parts.card(f"{len(cell.support)} support clips", parts.table(["Clip", "Word"], support)),
+        components.card(f"{len(cell.support)} support clips", components.table(["Clip", "Word"], support)),
     ]
     title = f"{cell.accuracy:.1f}%: " + (
         FLOORS[cell.floor] if cell.floor else f"{cell.arm} with {method_name(cell.method)}"
     )
     return [
-        parts.card(title, parts.table([], [[html.B(name), value] for name, value in facts.items() if value])),
+        components.card(title, components.table([], [[html.B(name), value] for name, value in facts.items() if value])),
         html.Div(lists, className="columns") if cell.test else None,
     ]

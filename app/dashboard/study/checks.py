@@ -5,15 +5,15 @@ from typing import Any
 from dash import Input, Output, State, callback, dcc, html
 
 from signlab.app.charts import results
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store
 from signlab.app.dashboard.study.view import View
 from signlab.app.links import link
 from signlab.app.operations import reports
 from signlab.app.operations.studies import StudyDetail
-from signlab.models.report import tables
-from signlab.models.report.records import Advice
-from signlab.models.report.words import advised
+from signlab.models.transfer.report import tables
+from signlab.models.transfer.report.records import Advice
+from signlab.models.transfer.report.text import advised
 
 
 def render(view: View) -> list[Any]:
@@ -31,13 +31,13 @@ def render(view: View) -> list[Any]:
         if trained and not asked
     ]
     return [
-        parts.chart(results.in_language(report), view.table(tables.in_language(report))),
-        parts.chart(results.audit(report), view.numbers(tables.audit_gains(report))),
+        components.chart(results.in_language(report), view.table(tables.in_language(report))),
+        components.chart(results.audit(report), view.numbers(tables.audit_gains(report))),
         view.card(tables.audits(report)),
-        parts.chart(results.scaling(report), view.numbers(tables.scaling(report))),
-        parts.chart(results.signers(report), view.numbers(tables.signers(report))),
+        components.chart(results.scaling(report), view.numbers(tables.scaling(report))),
+        components.chart(results.signers(report), view.numbers(tables.signers(report))),
         view.card(tables.targets(report)),
-        *map(parts.notice, unasked),
+        *map(components.notice, unasked),
     ]
 
 
@@ -46,9 +46,9 @@ def more_donors(record: StudyDetail) -> Any:
     gain = dcc.Input(
         id="wanted-gain", type="number", min=0.01, max=100, step="any", placeholder="as measured", debounce=0.4
     )
-    return parts.card(
+    return components.card(
         "How many donors would it take?",
-        html.Div(parts.field("True gain (points)", gain), style={"maxWidth": "14rem"}),
+        html.Div(components.field("True gain (points)", gain), style={"maxWidth": "14rem"}),
         html.Div(id="advice"),
         dcc.Store(id="advice-of", data=[record.id, record.kind == "transfer"]),
         caption="To find a true gain of this size four times in five, if the noise is as seen so far. "
@@ -60,12 +60,14 @@ def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
     def add(more: int | None) -> Any:
         label = f"Add {more} to each arm"
         return (
-            parts.action(label, "POST", link("studies", study, "donors"), {"more": more}) if more and trained else None
+            components.action(label, "POST", link("studies", study, "donors"), {"more": more})
+            if more and trained
+            else None
         )
 
     if not rows:
         return html.Div([html.P("The noise cannot be measured until each arm has two finished donors."), add(2)])
-    return parts.table([], [[advised(row), add(row.more)] for row in rows], labels=1)
+    return components.table([], [[advised(row), add(row.more)] for row in rows], labels=1)
 
 
 @callback(

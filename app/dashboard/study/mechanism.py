@@ -5,11 +5,11 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts import mechanism
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.study.view import View
 from signlab.app.operations import cells
-from signlab.models.report import tables
-from signlab.models.report.words import method_name
+from signlab.models.transfer.report import tables
+from signlab.models.transfer.report.text import method_name
 
 _LISTED, _CLIPS = 15, 6
 
@@ -35,14 +35,14 @@ def render(view: View) -> list[Any]:
         for row in rows[:_LISTED]
     ]
     cards = [
-        parts.chart(mechanism.embedding(report, target, maps, colour), controls=[by_colour]),
-        parts.chart(mechanism.readability(report), view.numbers(tables.readability(report))),
-        parts.chart(mechanism.agreement(report), view.numbers(tables.agreement(report))),
-        parts.chart(
+        components.chart(mechanism.embedding(report, target, maps, colour), controls=[by_colour]),
+        components.chart(mechanism.readability(report), view.numbers(tables.readability(report))),
+        components.chart(mechanism.agreement(report), view.numbers(tables.agreement(report))),
+        components.chart(
             mechanism.confusions(report, target, method, confused),
-            parts.folded("The clips", parts.table(["Arm", "Word", "Taken for", "Share", "Clips"], listed)),
+            components.folded("The clips", components.table(["Arm", "Word", "Taken for", "Share", "Clips"], listed)),
         ),
     ]
     if all(card is None for card in cards):
-        return [parts.empty("Nothing to see yet", "This fills in as donors are adapted to the targets.")]
+        return [components.empty("Nothing to see yet", "This fills in as donors are adapted to the targets.")]
     return [html.Div([by_target, by_method], className="controls"), *cards]

@@ -4,24 +4,24 @@ from typing import Any
 
 from signlab.app.charts import results
 from signlab.app.charts.occlusion import occlusion
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.study.view import View
-from signlab.models.report import tables
+from signlab.models.transfer.report import tables
 
 
 def render(view: View) -> list[Any]:
     report = view.report
     if not report.cells:
-        return [parts.empty("No cells yet", "Gains show here as donors are trained and adapted to the targets.")]
+        return [components.empty("No cells yet", "Gains show here as donors are trained and adapted to the targets.")]
     shots, by_shots = view.option(
         "Support clips a word", "shots", {None: "mean"} | {k: f"k = {k}" for k in report.shots}
     )
     scale, by_scale = view.option("Gain", "scale", {"absolute": "in points", "relative": "relative"})
     gains = results.gains(report, shots, scale == "relative")
     return [
-        parts.chart(gains, view.numbers(tables.gains(report, shots)), controls=[by_shots, by_scale]),
-        parts.chart(results.donors(report, shots), view.numbers(tables.accuracies(report))),
-        *(parts.chart(results.by_shots(report, method)) for method in report.methods),
-        parts.chart(occlusion(report, "left")),
-        parts.chart(occlusion(report, "right"), view.numbers(tables.occlusion(report))),
+        components.chart(gains, view.numbers(tables.gains(report, shots)), controls=[by_shots, by_scale]),
+        components.chart(results.donors(report, shots), view.numbers(tables.accuracies(report))),
+        *(components.chart(results.by_shots(report, method)) for method in report.methods),
+        components.chart(occlusion(report, "left")),
+        components.chart(occlusion(report, "right"), view.numbers(tables.occlusion(report))),
     ]

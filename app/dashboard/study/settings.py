@@ -5,7 +5,7 @@ from typing import Any
 import tomli_w
 from dash import Input, Output, State, callback, dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.dashboard.study.view import View
 from signlab.app.export.methods import methods_paragraph
@@ -20,8 +20,8 @@ def render(view: View) -> list[Any]:
     record = view.record
     return [
         *([] if viewer.get() else _controls(view)),
-        parts.card("Methods", html.P(methods_paragraph(reports.results(view.store, record.id)))),
-        parts.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
+        components.card("Methods", html.P(methods_paragraph(reports.results(view.store, record.id)))),
+        components.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
     ]
 
 
@@ -29,7 +29,7 @@ def _controls(view: View) -> list[Any]:
     store, record = view.store, view.record
     others = [
         {
-            "label": f"{other.name} ({parts.moment(other.created)})",
+            "label": f"{other.name} ({components.moment(other.created)})",
             "value": link("studies", record.id, "compare", other.id),
         }
         for other in studies.list_studies(store, 1000)
@@ -40,14 +40,14 @@ def _controls(view: View) -> list[Any]:
         id="compare-with", options=others, placeholder="Choose a study" if others else "There is no other study yet"
     )
     return [
-        parts.card(
+        components.card(
             None,
-            parts.field("Name", dcc.Input(id="study-name", value=record.name)),
-            parts.field("Note", dcc.Textarea(id="study-note", value=record.note)),
+            components.field("Name", dcc.Input(id="study-name", value=record.name)),
+            components.field("Note", dcc.Textarea(id="study-note", value=record.note)),
             html.Div(
                 [
                     html.Button("Save", id="study-save", className="button primary"),
-                    parts.action(
+                    components.action(
                         "Delete study", "DELETE", link("studies", record.id), confirm=question, then="/studies"
                     ),
                 ],
@@ -56,8 +56,8 @@ def _controls(view: View) -> list[Any]:
             html.Div(id="study-saved"),
             dcc.Store(id="study-id", data=record.id),
         ),
-        parts.card(None, parts.field("Compare with", compare)),
-        parts.card(
+        components.card(None, components.field("Compare with", compare)),
+        components.card(
             "Show it to a colleague",
             html.Pre(f"signlab token create NAME --study {record.id}"),
             caption="This prints a read-only link that opens this study and nothing else.",
@@ -77,7 +77,7 @@ def _save(_: int, study: str, name: str, note: str) -> Any:
     try:
         studies.change(current_store(), study, parse(studies.Changes, {"name": name or "", "note": note or ""}))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     return navigate(link("studies", study))
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from dash import dcc
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Query
 from signlab.app.links import cells_link, link
 from signlab.app.operations.studies import StudyDetail
 from signlab.app.store import Store
-from signlab.models.report.records import Report
-from signlab.models.report.tables import Table
+from signlab.models.transfer.report.records import Report
+from signlab.models.transfer.report.tables import Table
 
 _BADGED = ("Verdict", "Audit", "Reading")
 
@@ -27,7 +27,7 @@ class View:
     def option(self, label: str, name: str, options: Mapping[Any, str]) -> tuple[Any, Any]:
         """The option that the address chooses, by default the first, and the control that changes it."""
         chosen = next((value for value in options if str(value) == self.query.get(name)), next(iter(options)))
-        control = parts.choice(
+        control = components.choice(
             label, options, chosen, lambda v: link("studies", self.report.id, **{**self.query, name: v})
         )
         return chosen, control if len(options) > 1 else None
@@ -36,18 +36,18 @@ class View:
         """With a link from each row to the cells behind it."""
         rows: list[list[Any]] = [
             [
-                parts.badge(cell) if name in _BADGED and cell != "–" else cell
+                components.badge(cell) if name in _BADGED and cell != "–" else cell
                 for name, cell in zip(table.header, row, strict=True)
             ]
             for row in table.rows
         ]
         for row, source in zip(rows, table.sources, strict=False):
             row.append(dcc.Link("cells", href=cells_link(self.report.id, **source)))
-        return parts.table([*table.header, *[""] * bool(table.sources)], rows, table.labels)
+        return components.table([*table.header, *[""] * bool(table.sources)], rows, table.labels)
 
     def numbers(self, table: Table) -> Any:
         """A table folded away under its chart."""
-        return parts.folded("The numbers", self.table(table))
+        return components.folded("The numbers", self.table(table))
 
     def card(self, table: Table) -> Any:
-        return parts.card(table.title, self.table(table), caption=table.caption) if table.rows else None
+        return components.card(table.title, self.table(table), caption=table.caption) if table.rows else None

@@ -6,7 +6,7 @@ from typing import Any
 from dash import html
 
 from signlab.app.charts import screen
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.topics import charts
 from signlab.app.operations.topics import TopicScore
 from signlab.models.topics.detector import Attention
@@ -15,7 +15,9 @@ _SHOWN = 3
 
 
 def scores(topics: Sequence[TopicScore]) -> Any:
-    return parts.table(["Likeliest topics", "Score"], [[t.topic, parts.progress(t.score)] for t in topics[:_SHOWN]])
+    return components.table(
+        ["Likeliest topics", "Score"], [[t.topic, components.progress(t.score)] for t in topics[:_SHOWN]]
+    )
 
 
 def attention(found: Attention | None) -> list[Any]:
@@ -26,4 +28,4 @@ def attention(found: Attention | None) -> list[Any]:
         html.Span(text, style={"background": f"rgb(230 159 0 / {0.8 * weight / most:.2f})"})
         for text, weight in zip(found.text, found.weights, strict=False)
     ]
-    return [parts.graph(screen.figure(charts.over_time(found.weights))), html.P(words, className="attended")]
+    return [components.graph(screen.figure(charts.over_time(found.weights))), html.P(words, className="attended")]

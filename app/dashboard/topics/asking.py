@@ -5,7 +5,7 @@ from typing import Any
 from dash import Input, Output, State, callback, dcc, html
 from pydantic import TypeAdapter
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.dashboard.topics import answer
 from signlab.app.dashboard.topics.view import View
@@ -31,14 +31,14 @@ def render(view: View) -> list[Any]:
     kind, address = FEATURES.get(result.features, FEATURES["precomputed"])[0], view.link(job=None)
     target: Any = {"data-topics-upload": link("topics", detector, "predict", "upload"), "data-then": address}
     typing = [
-        parts.field("Transcript", dcc.Textarea(id="topics-transcript")),
+        components.field("Transcript", dcc.Textarea(id="topics-transcript")),
         html.Button("Find its topic", id="topics-ask", className="button primary"),
         dcc.Store(id="topics-asked", data={"detector": detector, "address": address}),
         html.Div(id="topics-ask-problem"),
     ]
     return [
         _live_answer(view.store, view.query["job"]) if view.query.get("job") else None,
-        parts.card(
+        components.card(
             "Try a new one",
             html.Div(control, className="controls"),
             *(typing if kind == "text" else []),
@@ -53,11 +53,11 @@ def _answer(store: Store, job: str) -> Any:
     if record.kind != "topics.answer":
         raise InputError("This job is not a question to a topic detector.")
     if record.state in ACTIVE:
-        return parts.card(
-            record.title, parts.notice("Working…" if record.state == "running" else "Waiting for a worker…")
+        return components.card(
+            record.title, components.notice("Working…" if record.state == "running" else "Waiting for a worker…")
         )
     if record.result is None:
-        return parts.card(record.title, parts.notice(record.error or "It was cancelled.", "error"))
+        return components.card(record.title, components.notice(record.error or "It was cancelled.", "error"))
     topics = [TopicScore(**topic) for topic in record.result["topics"]]
     attention: Attention | None = TypeAdapter(Attention | None).validate_python(record.result["attention"])
     return html.Section(
@@ -71,7 +71,7 @@ def _answer(store: Store, job: str) -> Any:
     )
 
 
-_live_answer = parts.live("topics-answer", _answer, lambda store, job: jobs.get_job(store, job).state, seconds=1)
+_live_answer = components.live("topics-answer", _answer, lambda store, job: jobs.get_job(store, job).state, seconds=1)
 
 
 @callback(
@@ -87,6 +87,6 @@ def _ask(_: int, transcript: str | None, asked: dict[str, str]) -> Any:
             current_store(), asked["detector"], topics_answers.Question(transcript=transcript or "")
         )
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     navigate(f"{asked['address']}&job={job.id}")
     return None

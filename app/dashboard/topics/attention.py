@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import Input, State, callback, dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import navigate, whole_number
 from signlab.app.dashboard.topics import answer
 from signlab.app.dashboard.topics.view import View
@@ -14,7 +14,7 @@ from signlab.models.topics.settings import NETWORKS
 
 def render(view: View) -> list[Any]:
     if not (results := [result for result in view.report.results if result.architecture in NETWORKS]):
-        return [parts.empty("No attention to show", "Only a finished LSTM, Transformer or PerceiverIO has any.")]
+        return [components.empty("No attention to show", "Only a finished LSTM, Transformer or PerceiverIO has any.")]
     result, control = view.pick(results)
     videos = topics.scored_videos(view.store, result.detectors[0].id)
     number = (whole_number(view.query, "video") or 0) % len(videos)
@@ -23,10 +23,10 @@ def render(view: View) -> list[Any]:
         for i, v in enumerate(videos)
     ]
     return [
-        parts.card(
+        components.card(
             "Attention over time",
             html.Div(control, className="controls"),
-            parts.field(
+            components.field(
                 "Test video, and its true topic", dcc.Dropdown(options, number, id="topics-video", clearable=False)
             ),
             dcc.Store(id="topics-video-link", data=view.link(video=None)),

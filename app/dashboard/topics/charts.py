@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from signlab.app.charts import colours
 from signlab.app.charts.records import Axis, Chart, Line, Mark, Panel, Points, Symbol
 from signlab.app.operations.topics import Search
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.report import Result, TopicReport
 
 COLOURS = {
@@ -22,7 +22,7 @@ _ACCURACY = "Test accuracy (%)"
 
 
 def _described(result: Result) -> str:
-    return f"{wording.label(result)}\n{result.accuracy:.1f}% ({result.low:.1f} to {result.high:.1f})"
+    return f"{topic_text.label(result)}\n{result.accuracy:.1f}% ({result.low:.1f} to {result.high:.1f})"
 
 
 def intervals(report: TopicReport, test_videos: str) -> Chart:
@@ -40,11 +40,11 @@ def intervals(report: TopicReport, test_videos: str) -> Chart:
             if len(runs := [detector.accuracy for detector in r.detectors]) > 1:
                 marks.append(Points(runs, [row + 0.26] * len(runs), "One run", colours.MUTED, size=6))
             if paper := r.published:
-                hover = [f"Published: {wording.spread(paper.accuracy, paper.sd)}"]
+                hover = [f"Published: {topic_text.spread(paper.accuracy, paper.sd)}"]
                 marks.append(Points([paper.accuracy], [row - 0.26], "Published", symbol="square", size=8, hover=hover))
-        rows = Axis.rows([wording.name(result.architecture) for result in results])
+        rows = Axis.rows([topic_text.name(result.architecture) for result in results])
         panels.append(
-            Panel(wording.name(features), Axis(_ACCURACY, span=(0, 101)), rows, marks, 60 + 44 * len(results))
+            Panel(topic_text.name(features), Axis(_ACCURACY, span=(0, 101)), rows, marks, 60 + 44 * len(results))
         )
     caption = (
         f"Each bar is a 95% interval for the draw of {test_videos}. One video is "
@@ -63,20 +63,20 @@ def against_flops(report: TopicReport) -> Chart:
         Points(
             [math.log10(r.flops)],
             [r.accuracy],
-            wording.name(r.architecture),
+            topic_text.name(r.architecture),
             COLOURS[r.architecture],
             size=12,
             symbol=symbols[r.features],
             along_y=[(r.low, r.high)],
-            hover=[f"{_described(r)}\n{wording.count(r.flops)} FLOPs"],
+            hover=[f"{_described(r)}\n{topic_text.count(r.flops)} FLOPs"],
         )
         for r in results
     ]
     powers = [math.log10(result.flops) for result in results]
     low, high = math.floor(min(powers)), math.floor(max(powers)) + 1
-    ticks = {float(power): wording.count(10**power) for power in range(low, high + 1, 1 + (high - low) // 7)}
+    ticks = {float(power): topic_text.count(10**power) for power in range(low, high + 1, 1 + (high - low) // 7)}
     x = Axis("FLOPs a prediction (log scale)", ticks, (low - 0.2, high + 0.2))
-    shapes = "; ".join(f"{symbol.removesuffix('-up')}: {wording.name(name)}" for name, symbol in symbols.items())
+    shapes = "; ".join(f"{symbol.removesuffix('-up')}: {topic_text.name(name)}" for name, symbol in symbols.items())
     panel = Panel("", x, Axis(_ACCURACY), marks, 320, footer=shapes if len(features) > 1 else "")
     return Chart("flops", "Accuracy against FLOPs", "Measured on the training video of median length.", [panel])
 
@@ -91,7 +91,7 @@ def search_curves(searches: Sequence[Search]) -> Chart:
             colour = colours.SERIES[number % len(colours.SERIES)]
             marks.append(Line(trial.epochs, trial.validation_accuracy, name, colour, width=1.6, hover=trial.point))
             marks.append(Points(trial.epochs[-1:], trial.validation_accuracy[-1:], colour=colour, size=6))
-        title = f"{wording.name(search.architecture)} · {wording.name(search.features)}"
+        title = f"{topic_text.name(search.architecture)} · {topic_text.name(search.features)}"
         panels.append(Panel(title, Axis("Epoch"), Axis("Validation accuracy (%)", span=(0, 101)), marks, 230))
     return Chart("search", "The search as it ran", "A line is one job. Each keeps its best epoch.", panels)
 

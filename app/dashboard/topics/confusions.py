@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.topics.view import View
 
 _MOST_TOPICS = 40  # in the matrix
@@ -21,10 +21,10 @@ def render(view: View) -> list[Any]:
         f"Macro-F1 is {result.macro_f1:.1f}%."
     )
     matrix = _matrix(topics, counts) if len(topics) <= _MOST_TOPICS else None
-    commonest = parts.table(["True topic", "Taken for", "Videos"], listed, labels=2) if listed else html.P("None.")
+    commonest = components.table(["True topic", "Taken for", "Videos"], listed, labels=2) if listed else html.P("None.")
     return [
-        parts.card("Confusions", html.Div(control, className="controls"), matrix, caption=caption),
-        parts.card("Commonest mistakes", commonest),
+        components.card("Confusions", html.Div(control, className="controls"), matrix, caption=caption),
+        components.card("Commonest mistakes", commonest),
     ]
 
 

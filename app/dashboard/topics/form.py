@@ -6,14 +6,14 @@ from typing import Any, get_args
 
 from dash import Input, Output, State, callback, dcc, html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import donors, topics
 from signlab.app.store import Store
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.spec import Architecture, TopicSpec
 
 _KEYS = ("name", "data", "features", "architectures", "preset", "runs", "donor")
@@ -31,32 +31,32 @@ def _dropdown(key: str, options: dict[str, str], **more: Any) -> dcc.Dropdown:
 
 
 def render(store: Store) -> Any:
-    features = {name: wording.name(name) for name in ("text", "cartesian", "angular", "i3d", "donor")}
-    architectures = {name: wording.name(name) for name in get_args(Architecture)}
+    features = {name: topic_text.name(name) for name in ("text", "cartesian", "angular", "i3d", "donor")}
+    architectures = {name: topic_text.name(name) for name in get_args(Architecture)}
     fields = [
-        parts.field("Name", dcc.Input(id="topics-new-name", placeholder="the table's")),
-        parts.field(
+        components.field("Name", dcc.Input(id="topics-new-name", placeholder="the table's")),
+        components.field(
             "Or a table on the server", dcc.Input(id="topics-new-data"), "Below SIGNLAB_IMPORT_ROOTS, beside its files."
         ),
-        parts.field(
+        components.field(
             "Features",
             _dropdown("features", features, multi=True),
             "I3D is any features computed elsewhere.",
         ),
-        parts.field(
+        components.field(
             "Architectures",
             _dropdown("architectures", architectures, multi=True),
             "On transcripts, 'best' downloads 0.9 GB from huggingface.co.",
         ),
-        parts.field("Preset", _dropdown("preset", _PRESETS, clearable=False)),
-        parts.field("Runs", dcc.Input(id="topics-new-runs", type="number", value=3, min=1, max=20, step=1)),
-        parts.field(
+        components.field("Preset", _dropdown("preset", _PRESETS, clearable=False)),
+        components.field("Runs", dcc.Input(id="topics-new-runs", type="number", value=3, min=1, max=20, step=1)),
+        components.field(
             "Donor", _dropdown("donor", {d.id: d.title for d in donors.list_donors(store)}), "For donor features."
         ),
     ]
-    return parts.card(
+    return components.card(
         "New topic study",
-        parts.upload("topics-new-table", "a CSV or TSV"),
+        components.upload("topics-new-table", "a CSV or TSV"),
         html.Div(fields, className="fields"),
         html.Div(id="topics-new-problem"),
         html.Button("Start", id="topics-new-start", className="button primary"),
@@ -82,9 +82,9 @@ def _start(_: int, contents: str | None, filename: str | None, *values: Any) -> 
     table = None if "data" in given or not contents else base64.b64decode(contents.partition(",")[2])
     try:
         if not (data := given.get("data") or (contents and filename)):
-            raise InputError(f"Drop a table of up to {parts.MAX_DROPPED_MB} MB, or name one on the server.")
+            raise InputError(f"Drop a table of up to {components.MAX_DROPPED_MB} MB, or name one on the server.")
         spec = parse(TopicSpec, {"name": PurePath(data).stem[:200] or "Topics", "data": data} | given)
         navigate(link("topics", topics.submit(current_store(), spec, table).id))
     except InputError as error:
-        return parts.notice(str(error), "error")
+        return components.notice(str(error), "error")
     return None

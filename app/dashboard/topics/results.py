@@ -5,10 +5,10 @@ from typing import Any
 
 from dash import html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.topics import charts
 from signlab.app.dashboard.topics.view import View
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.published import Published
 from signlab.models.topics.report import Result, TopicReport
 
@@ -21,37 +21,44 @@ def render(view: View) -> list[Any]:
         "PerceiverIO's parameters for I3D and transcripts appear swapped."
     )
     return [
-        parts.chart(charts.intervals(report, view.test_videos), parts.folded("The numbers", _numbers(report))),
-        parts.card(
+        components.chart(
+            charts.intervals(report, view.test_videos), components.folded("The numbers", _numbers(report))
+        ),
+        components.card(
             "Test accuracy (%)",
             _grid(report, _accuracy),
             caption=f"Mean ± standard deviation over runs, on {view.test_videos}.{beside}",
         ),
-        parts.card(
+        components.card(
             "Parameters · FLOPs · parameters per 10,000 FLOPs",
             _grid(report, _cost),
             caption=f"Measured from each model, for one prediction.{beside}{cost_note * bool(report.published)}",
         ),
-        parts.chart(charts.against_flops(report)),
+        components.chart(charts.against_flops(report)),
     ]
 
 
 def _numbers(report: TopicReport) -> Any:
-    return parts.table(*wording.results_table(report), labels=2)
+    return components.table(*topic_text.results_table(report), labels=2)
 
 
 def _accuracy(row: Result | Published) -> str:
-    return f"{row.accuracy:.2f} ± {row.sd:.2f}" if isinstance(row, Published) else wording.spread(row.accuracy, row.sd)
+    return (
+        f"{row.accuracy:.2f} ± {row.sd:.2f}" if isinstance(row, Published) else topic_text.spread(row.accuracy, row.sd)
+    )
 
 
 def _cost(row: Result | Published) -> str:
     if isinstance(row, Published):
-        return f"{wording.count(row.parameters)} · {row.flops / 1e9:.2f}B · {row.ratio:.2f}"
+        return f"{topic_text.count(row.parameters)} · {row.flops / 1e9:.2f}B · {row.ratio:.2f}"
     if not row.flops:
         return "none"
     ratio = 1e4 * row.parameters / row.flops
     return " · ".join(
-        [*map(wording.count, (row.parameters, row.flops)), f"{ratio:.2f}" if ratio < 100 else wording.count(ratio)]
+        [
+            *map(topic_text.count, (row.parameters, row.flops)),
+            f"{ratio:.2f}" if ratio < 100 else topic_text.count(ratio),
+        ]
     )
 
 
@@ -66,5 +73,5 @@ def _grid(report: TopicReport, text: Callable[[Result | Published], str]) -> Any
         own = [html.B(text(ours[key]))] if key in ours else []
         return own + ([html.Small(f"paper {text(theirs[key])}")] if key in theirs else [])
 
-    rows = [[wording.name(name), *(cell((name, a)) for a in architectures)] for name in features]
-    return parts.table(["Features", *map(wording.name, architectures)], rows, labels=1)
+    rows = [[topic_text.name(name), *(cell((name, a)) for a in architectures)] for name in features]
+    return components.table(["Features", *map(topic_text.name, architectures)], rows, labels=1)

@@ -4,16 +4,16 @@ from typing import Any
 
 from dash import html
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.topics import charts
 from signlab.app.dashboard.topics.view import View
 from signlab.app.operations import topics
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.report import Result
 
 
 def render(view: View) -> list[Any]:
-    curves = parts.chart(charts.search_curves(topics.searches(view.store, view.report.id)))
+    curves = components.chart(charts.search_curves(topics.searches(view.store, view.report.id)))
     if not (results := [result for result in view.report.results if result.architecture != "majority"]):
         return [curves]
     result, control = view.pick(results)
@@ -23,11 +23,11 @@ def render(view: View) -> list[Any]:
         if result.architecture == "best"
         else f"on {videos['val']:,} validation videos"
     )
-    settings = parts.folded("All its settings", html.Pre(wording.point(result.settings, "\n")))
+    settings = components.folded("All its settings", html.Pre(topic_text.point(result.settings, "\n")))
     caption = f"Chosen {basis}. No test video has a say."
     return [
         curves,
-        parts.card(
+        components.card(
             "Settings tried", html.Div(control, className="controls"), _tried(result), settings, caption=caption
         ),
     ]
@@ -36,11 +36,11 @@ def render(view: View) -> list[Any]:
 def _tried(result: Result) -> Any:
     rows = [
         [
-            [wording.point(trial.settings), *[" ", parts.badge("chosen")] * (i == result.chosen)],
+            [topic_text.point(trial.settings), *[" ", components.badge("chosen")] * (i == result.chosen)],
             "diverged" if trial.validation_accuracy is None else f"{trial.validation_accuracy:.1f}",
             "" if trial.validation_loss is None else f"{trial.validation_loss:.3f}",
             trial.epochs or "–",
         ]
         for i, trial in enumerate(result.search)
     ]
-    return parts.table(["Settings", "Accuracy (%)", "Loss", "Best epoch"], rows, labels=1)
+    return components.table(["Settings", "Accuracy (%)", "Loss", "Best epoch"], rows, labels=1)

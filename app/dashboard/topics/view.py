@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from signlab.app.dashboard import parts
+from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Query
 from signlab.app.links import link
 from signlab.app.store import Store
-from signlab.models.topics import wording
+from signlab.models.topics import text as topic_text
 from signlab.models.topics.report import Result, TopicReport, leader
 
 
@@ -25,8 +25,8 @@ class View:
         named = {f"{result.architecture}.{result.features}": result for result in results}
         chosen = named.get(self.query.get("detector", "")) or leader(results)
         several = len({result.features for result in results}) > 1
-        labels = {key: wording.label(r) if several else wording.name(r.architecture) for key, r in named.items()}
-        control = parts.choice(
+        labels = {key: topic_text.label(r) if several else topic_text.name(r.architecture) for key, r in named.items()}
+        control = components.choice(
             "Detector",
             labels,
             f"{chosen.architecture}.{chosen.features}",

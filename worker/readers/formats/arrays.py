@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from signlab.models.corpus.skeleton import BODY, LEFT_HAND, NODES, RIGHT_HAND
 from signlab.models.errors import InputError
-from signlab.models.skeleton import BODY, LEFT_HAND, NODES, RIGHT_HAND
 from signlab.worker.readers.formats.landmarks import (
     MEDIAPIPE_BODY,
     Landmarks,

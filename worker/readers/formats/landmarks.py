@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signlab.models.corpus.skeleton import BODY, LEFT_HAND, NODES, RIGHT_HAND
 from signlab.models.errors import InputError
-from signlab.models.skeleton import BODY, LEFT_HAND, NODES, RIGHT_HAND
 from signlab.worker.tracking import MAX_FRAMES
 
 MEDIAPIPE_BODY = [0, 11, 12, 13, 14, 15, 16]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from signlab.models.corpus.pose_file import BODY_POINTS
 from signlab.models.errors import InputError, listing
-from signlab.models.pose_file import BODY_POINTS
 from signlab.worker.readers.formats.landmarks import Landmarks, assemble
 from signlab.worker.readers.plan import Item
 from signlab.worker.readers.source import Source

@@ -10,8 +10,8 @@ import numpy as np
 
 from signlab.models import npz
 from signlab.models.corpus import Clip, Corpus
+from signlab.models.corpus.skeleton import LEFT_SHOULDER, NOSE
 from signlab.models.errors import InputError, listing
-from signlab.models.skeleton import LEFT_SHOULDER, NOSE
 from signlab.worker.readers.formats.arrays import nodes_from
 from signlab.worker.readers.formats.landmarks import in_pixels, pixels_to_shares
 from signlab.worker.readers.inventory import Inventory

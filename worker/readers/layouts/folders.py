@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from signlab.models.corpus.imports import Question
 from signlab.models.errors import listing
-from signlab.models.imports import Question
 from signlab.worker.readers.inventory import Inventory, split_named
 from signlab.worker.readers.plan import Entry, Item, Plan
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError
-from signlab.models.tables import as_text
 from signlab.worker.readers.inventory import Inventory, Join, largest_family, split_in
 from signlab.worker.readers.layouts.categories import name_words
 from signlab.worker.readers.plan import Entry, Item, Plan

@@ -3,9 +3,9 @@
 import posixpath
 import re
 
+from signlab.models.corpus.imports import ImportOptions, Question
+from signlab.models.corpus.tables import Row, column_key
 from signlab.models.errors import InputError, listing
-from signlab.models.imports import ImportOptions, Question
-from signlab.models.tables import Row, column_key
 from signlab.worker.readers.inventory import Aliases, Inventory, Join, families, split_in
 from signlab.worker.readers.plan import Entry, Plan
 from signlab.worker.tracking import Segment

@@ -1,7 +1,7 @@
 """Slovo: `<attachment_id>.mp4` and the tab-separated `annotations.csv`."""
 
+from signlab.models.corpus.tables import Row
 from signlab.models.errors import InputError
-from signlab.models.tables import Row
 from signlab.worker.readers.inventory import Inventory, Join, largest_family
 from signlab.worker.readers.plan import Entry, Item, Plan
 from signlab.worker.tracking import Segment

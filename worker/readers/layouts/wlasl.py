@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from signlab.models.corpus.tables import read_headerless
 from signlab.models.errors import InputError
-from signlab.models.tables import read_headerless
 from signlab.worker.readers.inventory import Inventory, Join, largest_family
 from signlab.worker.readers.plan import Entry, Plan
 from signlab.worker.tracking import Segment

@@ -1,0 +1,142 @@
+"""A corpus in memory: clips of 49-node skeletons, each with a word and usually a signer."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from signlab.models.corpus.skeleton import MIRROR, NODES
+
+FRAME_ARRAYS = ("xy", "z", "time", "recovered")
+CLIP_ARRAYS = ("label", "signer", "clip_id", "aspect", "fps")
+_OTHER_SIDE = {"left": "right", "right": "left"}
+_SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_SIDE_COLUMNS = {"handedness", "clip_dominance"}
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One clip, as a tracker or a reader delivers it. The fields are those of `Corpus`."""
+
+    clip_id: str
+    label: str
+    xy: np.ndarray
+    signer: str = ""
+    aspect: float = np.nan
+    fps: float = np.nan
+    z: np.ndarray | None = None
+    time: np.ndarray | None = None
+    recovered: np.ndarray | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """All clips' frames end to end. The frame arrays may be memory-mapped, so read them through `chunks`."""
+
+    xy: np.ndarray  # (frames, 49, 2): x right, y down, as shares of the image; NaN = not tracked
+    offsets: np.ndarray  # (clips + 1,): clip i is frames offsets[i]:offsets[i + 1]
+    label: np.ndarray  # (clips,) text
+    signer: np.ndarray  # (clips,) text; empty = not known
+    clip_id: np.ndarray  # (clips,) text, unique
+    aspect: np.ndarray  # (clips,) width / height; NaN = not known
+    fps: np.ndarray  # (clips,); NaN = not known
+    z: np.ndarray | None = None  # (frames, 49) depth, on the scale of x
+    time: np.ndarray | None = None  # (frames,) seconds from the clip's start; NaN = not known
+    recovered: np.ndarray | None = None  # (frames, 2) bool: the left or right hand was found on a second look
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)  # more text per clip: session, split, tracker…
+    language: str = ""  # ISO 639-3
+    synthetic: bool = False
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def frames_of(self, clips: np.ndarray) -> np.ndarray:
+        """The indices of the given clips' frames, in order."""
+        lengths = self.lengths[clips]
+        return np.repeat(self.offsets[clips] - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+    def take(self, clips: np.ndarray) -> Self:
+        """The clips at these indices, read into memory."""
+        frames = self.frames_of(clips)
+        arrays = {name: a[frames] for name in FRAME_ARRAYS if (a := getattr(self, name)) is not None}
+        arrays |= {name: getattr(self, name)[clips] for name in CLIP_ARRAYS}
+        columns = {name: column[clips] for name, column in self.columns.items()}
+        return replace(self, offsets=_offsets(self.lengths[clips]), columns=columns, **arrays)
+
+    def chunks(self, frames: int = 50_000) -> Iterator[Self]:
+        """The corpus in order, as whole clips of about this many frames at a time."""
+        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // frames)) + 1
+        return (self.take(clips) for clips in np.split(np.arange(len(self)), cuts))
+
+    def mirrored(self, clips: np.ndarray) -> Self:
+        """A copy in which the clips of this boolean mask look as if filmed in a mirror."""
+        frames = np.repeat(clips, self.lengths)
+        arrays: dict[str, Any] = {}
+        for name, order in (("xy", MIRROR), ("z", MIRROR), ("recovered", [1, 0])):
+            if (array := getattr(self, name)) is not None:
+                arrays[name] = np.array(array)
+                arrays[name][frames] = array[frames][:, order]
+        arrays["xy"][frames, :, 0] = 1 - arrays["xy"][frames, :, 0]
+        columns = dict(self.columns)
+        for name in columns.keys() & _SIDE_COLUMNS:
+            columns[name] = np.where(clips, [_OTHER_SIDE.get(s) or s for s in columns[name]], columns[name])
+        return replace(self, columns=columns, **arrays)
+
+    def one_spelling(self) -> Self:
+        """`ann` becomes the `Ann` who came first, or a split could put her on both sides. `Left` becomes `left`."""
+        columns = dict(self.columns)
+        for name in columns.keys() & {"session"}:
+            columns[name] = _as_first_spelt(columns[name])
+        for name in columns.keys() & _SIDE_COLUMNS:
+            columns[name] = np.array([_SIDES.get(side.lower(), side) for side in columns[name].tolist()])
+        return replace(self, signer=_as_first_spelt(self.signer), columns=columns)
+
+    @classmethod
+    def from_clips(cls, clips: Sequence[Clip], language: str = "", synthetic: bool = False) -> Self:
+        def joined(name: str, shape: tuple[int, ...], blank: float, dtype: type) -> np.ndarray | None:
+            parts = [getattr(clip, name) for clip in clips]
+            if all(part is None for part in parts):
+                return None
+            filled = [
+                np.full((len(c.xy), *shape), blank) if p is None else p for c, p in zip(clips, parts, strict=True)
+            ]
+            return np.concatenate(filled, dtype=dtype, casting="unsafe")
+
+        names = sorted({name for clip in clips for name in clip.columns})
+        return cls(
+            xy=np.concatenate([clip.xy for clip in clips], dtype=np.float32),
+            offsets=_offsets(np.array([len(clip.xy) for clip in clips])),
+            label=np.array([clip.label for clip in clips], str),
+            signer=np.array([clip.signer for clip in clips], str),
+            clip_id=np.array([clip.clip_id for clip in clips], str),
+            aspect=np.array([clip.aspect for clip in clips], np.float32),
+            fps=np.array([clip.fps for clip in clips], np.float32),
+            z=joined("z", (NODES,), np.nan, np.float32),
+            time=joined("time", (), np.nan, np.float32),
+            recovered=joined("recovered", (2,), False, bool),
+            columns={name: np.array([clip.columns.get(name, "") for clip in clips], str) for name in names},
+            language=language,
+            synthetic=synthetic,
+        )
+
+
+def _as_first_spelt(names: np.ndarray) -> np.ndarray:
+    first: dict[str, str] = {}
+    return np.array([first.setdefault(name.casefold(), name) for name in names.tolist()], str)
+
+
+def mapped(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Room for an array in a temporary file, so that a corpus may be larger than memory."""
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+
+
+def _offsets(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

@@ -1,0 +1,94 @@
+"""Losses that shape an embedding for matching. Inputs are an encoder's parts: see `Classifier.parts`.
+
+Where there are two sides, the second changes sign in a mirror. A clip then counts as it is or mirrored, whichever
+fits better, so left-handed signers need not be found first.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from signlab.models.recipes import DRIFT
+
+_SCALE, _PAIR_SCALE = 16, 20  # from cosines to logits
+_SMOOTHING = 0.1
+_PAIR_SIZE = 48
+
+
+def unit(parts: Tensor) -> Tensor:
+    """(..., sides, size) at length 1."""
+    return parts * (parts.square().sum(dim=(-2, -1), keepdim=True) + 1e-12).rsqrt()
+
+
+class Centres(nn.Module):
+    """One direction a word. Each side is a tensor of its own, since splitting one costs as much as the product."""
+
+    def __init__(self, words: int, sides: int, size: int) -> None:
+        super().__init__()
+        self.sides = nn.ParameterList(0.05 * torch.randn(words, size) for _ in range(sides))
+
+    def forward(self, whole: Tensor) -> Tensor:
+        """(clips, sides, size) -> logits (clips, words)."""
+        clips = (_SCALE * unit(whole)).unbind(dim=1)
+        even, *odd = (F.linear(x, centres) for x, centres in zip(clips, self.sides, strict=True))
+        squares = torch.stack([centres.norm(dim=1) for centres in self.sides]).square().sum(dim=0)
+        return (even + odd[0].abs() if odd else even) * (squares + 1e-12).rsqrt()
+
+
+class CosineHead(nn.Module):
+    def __init__(self, words: int, members: int, sides: int, size: int) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(Centres(words, sides, size) for _ in range(members))
+
+    def _by_member(self, whole: Tensor) -> list[Tensor]:
+        return [centres(x) for x, centres in zip(whole.unbind(dim=1), self.members, strict=True)]
+
+    def forward(self, whole: Tensor) -> Tensor:
+        """(clips, members, sides, size) -> the members' mean logits (clips, words)."""
+        return torch.stack(self._by_member(whole)).mean(dim=0)
+
+    def loss(self, whole: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean loss and the logits. Each member has its own loss, so that none leans on another."""
+        losses, total = [], torch.zeros((), device=whole.device)
+        for logits in self._by_member(whole):
+            losses.append(F.cross_entropy(logits, words, label_smoothing=_SMOOTHING))
+            total = total + logits.detach()
+        return torch.stack(losses).mean(), total / len(losses)
+
+    @torch.no_grad()
+    def start_from(self, examples: Tensor) -> None:
+        """Put each word at its prototype. `examples` is (words, k, members, sides, size)."""
+        examples = unit(examples)
+        odd = examples[:, :, :, 1:]
+        odd *= torch.where((odd * odd[:, :1]).sum(dim=(2, 3, 4), keepdim=True) < 0, -1, 1)  # turned like the first
+        for centres, prototypes in zip(
+            self.parameters(), examples.mean(dim=1).flatten(1, 2).unbind(dim=1), strict=True
+        ):
+            centres.copy_(prototypes)
+
+
+class PairLoss(nn.Module):
+    """Each clip must pick its partner, another clip of its word, out of the batch, by aligned moments."""
+
+    def __init__(self, members: int, size: int) -> None:
+        super().__init__()
+        self.project = nn.ModuleList(nn.Linear(size, _PAIR_SIZE, bias=False) for _ in range(members))
+
+    def forward(self, moments: Tensor, words: Tensor) -> Tensor:
+        """`moments` is (clips, moments, members, sides, size), with partners next to each other."""
+        pairs, steps = len(words) // 2, moments.shape[1]
+        same = (words[0::2][:pairs, None] == words[1::2]).float()
+        time = torch.arange(steps, device=words.device) / steps
+        drift = DRIFT * (time[:, None] - time)[:, None, :, None] ** 2
+        losses = []
+        for member, project in zip(moments.unbind(dim=2), self.project, strict=True):
+            projected = unit(project(member)).permute(2, 1, 0, 3)  # (sides, moments, clips, size)
+            a, b = projected[:, :, 0::2][:, :, :pairs].flatten(1, 2), projected[:, :, 1::2].flatten(1, 2)
+            even, *odd = (a @ b.mT).view(-1, steps, pairs, steps, pairs)
+            # Choosing the mirror image once for a pair, not for each moment, is what matching does too.
+            cosines = even + odd[0] * odd[0].detach().sum(dim=(0, 2), keepdim=True).sign() if odd else even
+            cosines = cosines - drift
+            logits = _PAIR_SCALE * (cosines.max(dim=0).values.mean(dim=1) + cosines.max(dim=2).values.mean(dim=0)) / 2
+            for scores, truth in ((logits, same), (logits.T, same.T)):
+                losses.append(F.cross_entropy(scores, truth / truth.sum(dim=1, keepdim=True).clamp(min=1)))
+        return torch.stack(losses).mean()

@@ -1,0 +1,101 @@
+"""The training loop, for donors and for fine-tuning."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Generator, Tensor
+
+from signlab.models.arms import registry
+from signlab.models.clips import Clips
+from signlab.models.clips.augment import rotate, uniform
+from signlab.models.clips.pseudo_classes import invented
+from signlab.models.donor.updater import Updater
+from signlab.models.errors import DivergedError
+
+_PURPOSES = ("order", "pairs", "window", "invent", "rotate")
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int  # from 1
+    loss: float
+    accuracy: float  # percent, on the augmented training clips
+
+
+def derived_seed(*parts: object) -> int:
+    """A seed for one purpose. Purposes share no stream, so that adding a step to an arm leaves the others alone."""
+    return zlib.crc32(repr(parts).encode())
+
+
+class Partners:
+    """Pairs each clip with another of its word, or with itself if there is none."""
+
+    def __init__(self, words: Tensor) -> None:
+        counts, self.by_word = words.bincount(), words.argsort(stable=True)
+        self.count, self.first = counts[words], (counts.cumsum(dim=0) - counts)[words]
+        self.rank = self.by_word.argsort() - self.first
+
+    def paired(self, batch: Tensor, random: Generator) -> Tensor:
+        """A batch of the same size: the first half of this one, each clip followed by its partner."""
+        clips = batch[: (len(batch) + 1) // 2]
+        ahead = 1 + (uniform(random, 0, 1, len(clips)) * (self.count[clips] - 1)).long()
+        partners = self.by_word[self.first[clips] + (self.rank[clips] + ahead) % self.count[clips]]
+        return torch.stack([clips, partners], dim=1).flatten()[: len(batch)]
+
+
+class Training:
+    """Fits an updater's network to the chosen clips. `labels` is (chosen, 1 + auxiliary features)."""
+
+    def __init__(self, updater: Updater, clips: Clips, chosen: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        self.updater, self.network, self.recipe, arm = updater, updater.network, updater.recipe, updater.arm
+        self.clips, self.device, self.seed = clips, clips.points.device, seed
+        self.chosen, self.labels = clips.index(chosen), clips.index(labels)
+        self.augment = {name: registry.load("augment", name) for name in arm.augment}
+        self.invent, self.partners = arm.invent, Partners(self.labels[:, 0]) if arm.pairs else None
+        self.done = 0
+
+    def state(self) -> dict[str, Any]:
+        """With the same arguments, all that `resume` needs to carry on as if never stopped."""
+        return {"done": self.done, **self.updater.state()}
+
+    def resume(self, state: dict[str, Any]) -> None:
+        self.done = state["done"]
+        self.updater.resume(state)
+
+    def epochs(self) -> Iterator[Epoch]:
+        recipe, count = self.recipe, len(self.chosen)
+        batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
+        while self.done < recipe.epochs:
+            self.network.train(not recipe.freeze_norm)
+            torch.manual_seed(derived_seed(self.seed, self.done))
+            random = {name: self._generator(name) for name in (*_PURPOSES, *self.augment)}
+            totals = torch.zeros(2, device=self.device)
+            order = torch.randperm(count, generator=random["order"], device=self.device)
+            for number, batch in enumerate(order.tensor_split(batches)):
+                progress = (self.done + (number + 0.5) / batches) / recipe.epochs
+                totals += self.updater.step(*self._examples(batch, random), progress)
+            self.done += 1
+            loss, hits = totals.tolist()
+            if not math.isfinite(loss):
+                raise DivergedError(
+                    f"Training diverged in epoch {self.done}: the loss is {loss}. Lower `rate` (now {recipe.rate:g})."
+                )
+            yield Epoch(self.done, loss / count, 100 * hits / count)
+
+    def _examples(self, batch: Tensor, random: dict[str, Generator]) -> tuple[Tensor, Tensor]:
+        if self.partners:
+            batch = self.partners.paired(batch, random["pairs"])
+        x = self.clips.windows(self.chosen[batch], self.recipe, random["window"])
+        x, labels = invented(x, self.labels[batch], self.invent, self.network.words, random["invent"])
+        x = rotate(x, random["rotate"], self.recipe.rotate)
+        for name, augment in self.augment.items():
+            x = augment(x, random[name])
+        return x, labels
+
+    def _generator(self, purpose: str) -> Generator:
+        return Generator(self.device).manual_seed(derived_seed(self.seed, self.done, purpose))

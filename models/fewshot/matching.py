@@ -1,0 +1,73 @@
+"""Matching clips against a few examples a word, with no training and no PyTorch.
+
+Clips come as descriptions (clips, images, moments, size), from `Classifier.describe`: each moment has length 1, and the
+images are the clip as it is and, if there are two, in a mirror.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from signlab.models.recipes import DRIFT
+
+KERNEL_GAMMA = 4.0  # an example's weight is exp(gamma * (cosine - 1))
+RIDGE = 0.3
+_BLOCK = 2**22  # cosines held at once
+
+
+def drift(moments: int) -> np.ndarray:
+    """(moments, moments): the cost of matching one moment with another."""
+    time = np.arange(moments, dtype=np.float32) / moments
+    return DRIFT * (time[:, None] - time) ** 2
+
+
+def similarities(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(a, moments, size), (b, moments, size) -> (a, b): the mean cosine of each moment with its best counterpart."""
+    moments, size = a.shape[1:]
+    others, cost, rows = b.transpose(1, 0, 2).reshape(-1, size), drift(moments)[..., None], []
+    for part in np.array_split(a, 1 + len(a) * len(b) * moments**2 // _BLOCK):
+        cosines = (part.reshape(-1, size) @ others.T).reshape(len(part), moments, moments, len(b)) - cost
+        rows.append((cosines.max(axis=1).mean(axis=1) + cosines.max(axis=2).mean(axis=1)) / 2)
+    return np.concatenate(rows)
+
+
+def kernel(similarity: np.ndarray) -> np.ndarray:
+    return np.exp(KERNEL_GAMMA * (similarity - 1))
+
+
+def turned_alike(descriptions: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """(clips, moments, size): of each clip, the image that is nearer to the first clip of its word."""
+    _, first, word = np.unique(words, return_index=True, return_inverse=True)
+    nearness = np.einsum("cis,cs->ci", descriptions.mean(axis=2), descriptions[first, 0].mean(axis=1)[word])
+    return descriptions[np.arange(len(words)), nearness.argmax(axis=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Prototypes:
+    """Each word as a weighted sum of examples, at length 1."""
+
+    examples: np.ndarray  # (examples, moments, size)
+    weights: np.ndarray  # (examples, words)
+    ridge: bool
+
+    @classmethod
+    def of(cls, descriptions: np.ndarray, words: np.ndarray, ridge: bool) -> Self:
+        """`words` numbers each example's word from 0. A word is the mean of its examples.
+
+        With `ridge`, the weights come from kernel ridge regression: near-copies count less, a clip need be near only
+        some of a word's examples, and what similar words share is discounted.
+        """
+        examples = turned_alike(descriptions, words)
+        gram, weights = similarities(examples, examples).astype(float), np.eye(words.max() + 1)[words]
+        if ridge:
+            gram = kernel(gram)
+            weights = np.linalg.solve(gram + RIDGE * np.eye(len(gram)), weights)
+        lengths = np.sqrt(np.maximum((weights * (gram @ weights)).sum(axis=0), 1e-12))
+        return cls(examples, (weights / lengths).astype(np.float32), ridge)
+
+    def scores(self, descriptions: np.ndarray) -> np.ndarray:
+        """(clips, words): each clip's cosine with each word, in whichever of its images is nearer."""
+        near = similarities(descriptions.reshape(-1, *descriptions.shape[2:]), self.examples)
+        scores = (kernel(near) if self.ridge else near) @ self.weights
+        return scores.reshape(*descriptions.shape[:2], -1).max(axis=1)

@@ -1,0 +1,1 @@
+"""Learning which hand leads, from a corpus with no handedness labels."""

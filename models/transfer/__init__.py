@@ -1,0 +1,1 @@
+"""Transfer studies: the spec, the plan that is made from it, and the report."""

@@ -1,0 +1,48 @@
+"""Putting the report together."""
+
+from collections.abc import Sequence
+
+from signlab.models.transfer.report import accuracies, gains, probes, text
+from signlab.models.transfer.report.records import Audit, Failure, Report, Target
+from signlab.models.transfer.report.results import Results
+
+
+def build_report(results: Results, id: str, name: str, state: str, failures: Sequence[Failure] = ()) -> Report:
+    plan, cells = results.plan, list(results.cells())
+    tested = {use.name: set[str]() for use in plan.targets}
+    for column in results.columns(None):
+        tested[plan.episodes[column].target].update(plan.episodes[column].test_signers)
+    expected = plan.count_cells()
+    report = Report(
+        id=id,
+        name=name,
+        state=state,
+        answer="",
+        synthetic=plan.synthetic,
+        notes=plan.notes,
+        warnings=[],
+        failures=list(failures),
+        expected_cells=expected,
+        missing_cells=expected - len(cells),
+        arms=plan.arms,
+        methods=plan.methods,
+        shots=results.shots,
+        donor=plan.donor,
+        targets=[Target(**use.model_dump(), tested_signers=len(tested[use.name])) for use in plan.targets],
+        donors=accuracies.donors(results),
+        gains=gains.gains(results),
+        accuracies=accuracies.accuracies(results),
+        floors=accuracies.floors(results),
+        signers=gains.signer_gains(results),
+        advice=gains.advice(results),
+        in_language=accuracies.in_language(results),
+        occlusion=probes.occlusion(results),
+        readability=probes.readability(results),
+        agreement=probes.agreement(results),
+        audits=[Audit(**a.model_dump(), status="audited" if a.auditable else "cannot be audited") for a in plan.audits],
+        audit_gains=gains.audit_gains(results),
+        scaling=gains.scaling(results),
+        cells=[cell for series, cell in cells if not series.floor and cell.size == 1 and cell.subset == "all"],
+    )
+    report.answer, report.warnings = text.answer(report), text.warnings(report)
+    return report

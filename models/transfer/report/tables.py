@@ -1,0 +1,252 @@
+"""The report's tables, as text. The terminal, the page, LaTeX and the HTML export all show these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from signlab.models.transfer.report.probes import MIN_OCCLUSION_CLIPS
+from signlab.models.transfer.report.records import Fall, Gain, Report
+from signlab.models.transfer.report.text import FLOORS, method_name, p_value, signed, span
+
+SUBSETS = {"all": "all clips", "tracked": "both hands tracked", "random": "random, same size"}
+SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither hand leads"}
+_GAIN = ["Baseline", "Accuracy", "Gain", "95% interval", "Noise floor", "p", "Verdict"]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its file
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int  # this many columns, from the left, name the row; the others hold figures
+    sources: list[dict[str, Any]] = field(default_factory=list)  # for each row, the fields of the cells behind it
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{value:.1f}"
+
+
+def _figures(row: Gain) -> list[str]:
+    floor = "–" if row.noise_floor is None else f"±{row.noise_floor:.1f}"
+    return [
+        percent(row.baseline_accuracy),
+        percent(row.accuracy),
+        signed(row.gain),
+        span(row),
+        floor,
+        p_value(row.p),
+        row.verdict,
+    ]
+
+
+def source_of(row: Any) -> dict[str, Any]:
+    """The fields of the cells behind a record."""
+    names = ("arm", "method", "target", "shots", "subset", "size")
+    return {"subset": "all", "size": 1.0} | {n: value for n in names if (value := getattr(row, n, None)) is not None}
+
+
+def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ()) -> Table:
+    rows = [row for row in report.gains if row.shots == shots and row.method in (methods or report.methods)]
+    rows.sort(key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    over = f"k = {shots}" if shots else f"the mean over k = {', '.join(map(str, report.shots))}"
+    corrected = "Rows are" if shots else "The row for all targets is the planned test; the others are"
+    return Table(
+        f"gains-k{shots}" if shots else "gains",
+        f"Gain over {report.arms[0]}",
+        f"Accuracy (%) and gain (points) for {over}. {corrected} corrected for testing several at once. "
+        "The noise floor is the difference that donor seeds alone exceed one time in twenty.",
+        ["Method", "Arm", "Target", *_GAIN],
+        [[method_name(row.method), row.arm, report.title(row.target), *_figures(row)] for row in rows],
+        labels=3,
+        sources=[source_of(row) for row in rows],
+    )
+
+
+def accuracies(report: Report) -> Table:
+    targets = [None, *(target.name for target in report.targets)]
+    found: dict[tuple[str, str], dict[str | None, float]] = {}
+    for row in (row for row in report.accuracies if row.shots is None):
+        found.setdefault((row.arm, row.method), {})[row.target] = row.accuracy
+    for floor in (row for row in report.floors if row.shots is None):
+        found.setdefault((floor.floor, ""), {})[floor.target] = floor.accuracy
+    return Table(
+        "accuracy",
+        "Accuracy and its floors",
+        "Accuracy (%), the mean over k. A donor that does not beat the floors is not worth having.",
+        ["Arm", "Method", *map(report.title, targets)],
+        [
+            [arm if method else "floor", method_name(method) or FLOORS[arm], *(percent(values.get(t)) for t in targets)]
+            for (arm, method), values in found.items()
+        ],
+        labels=2,
+        sources=[{"arm": arm, "method": method or arm} for arm, method in found],
+    )
+
+
+def targets(report: Report) -> Table:
+    def spread(target: str, name: str) -> str:
+        values = [value for cell in report.cells if cell.target == target and (value := getattr(cell, name))]
+        return "–" if not values else str(low) if (low := min(values)) == max(values) else f"{low} to {max(values)}"
+
+    return Table(
+        "targets",
+        "Targets",
+        "Intervals hold for the signers who were tested, not for all signers of a language.",
+        ["Target", "Split by", "Tested", "Words an episode", "Test clips an episode"],
+        [
+            [t.title, t.split_by, str(t.tested_signers or "–"), spread(t.name, "words"), spread(t.name, "test_clips")]
+            for t in report.targets
+            if t.split_by
+        ],
+        labels=2,
+    )
+
+
+def signers(report: Report) -> Table:
+    return Table(
+        "signers",
+        "Gain for each tested signer",
+        "In points, over all episodes that test the signer, or the session where a target is split by that.",
+        ["Method", "Arm", "Target", "Signer", "Gain", "Predictions a donor"],
+        [
+            [method_name(r.method), r.arm, report.title(r.target), r.signer, signed(r.gain), str(r.predictions)]
+            for r in report.signers
+        ],
+        labels=4,
+        sources=[source_of(row) for row in report.signers],
+    )
+
+
+def in_language(report: Report) -> Table:
+    return Table(
+        "in-language",
+        "In the donor's own language",
+        f"Accuracy (%) on held-out clips of {report.donor.title if report.donor else 'the donor corpus'}. "
+        f"The difference from {report.arms[0]} is in points, and in standard deviations (SD) between seeds.",
+        ["Arm", "Donors", "Accuracy", "SD", "Difference", "In SD", "95% interval", "Verdict"],
+        [
+            [row.arm, str(len(row.by_donor)), percent(row.accuracy), percent(row.sd)]
+            + ([signed(d.gain), signed(row.deviations), span(d), d.verdict] if (d := row.difference) else ["–"] * 4)
+            for row in report.in_language
+        ],
+        labels=1,
+    )
+
+
+def audits(report: Report) -> Table:
+    share = f"{report.audits[0].tracked:.0%}" if report.audits else ""
+    return Table(
+        "audit-clips",
+        "Clips with both hands tracked",
+        f"Clips with both hands in at least {share} of their frames. An audit needs five usable words an episode.",
+        ["Target", "Clips", "Both hands tracked", "Usable words", "Audit"],
+        [[report.title(a.target), str(a.clips), str(a.tracked_clips), str(a.words), a.status] for a in report.audits],
+        labels=1,
+    )
+
+
+def audit_gains(report: Report) -> Table:
+    rows = sorted(report.audit_gains, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    audited = {audit.target for audit in report.audits if audit.auditable}
+    leaky = any(use.signer_disjoint is False for use in report.targets if use.name in audited)
+    overall = "All audited" + " (not all signer-disjoint)" * leaky
+    return Table(
+        "audit",
+        "The gain on well-tracked clips",
+        "Support and test clips are both drawn from the subset. The random one has as many clips of each word.",
+        ["Method", "Arm", "Target", "Clips", *_GAIN],
+        [
+            [
+                method_name(r.method),
+                r.arm,
+                report.title(r.target) if r.target else overall,
+                SUBSETS[r.subset],
+                *_figures(r),
+            ]
+            for r in rows
+        ],
+        labels=4,
+        sources=[source_of(row) for row in rows],
+    )
+
+
+def scaling(report: Report) -> Table:
+    rows = sorted(report.scaling, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    return Table(
+        "scaling",
+        "Gain against donor size",
+        "The mean over all targets and k. Smaller donors learn from nested samples of each word's clips.",
+        ["Method", "Arm", "Donor clips", *_GAIN],
+        [[method_name(row.method), row.arm, f"{row.clips} ({row.size:.0%})", *_figures(row)] for row in rows],
+        labels=3,
+        sources=[source_of(row) for row in rows],
+    )
+
+
+def fall_text(part: Fall) -> str:
+    few = "only " * (part.clips < MIN_OCCLUSION_CLIPS)
+    return "absent" if part.fall is None else f"{part.fall:z.2f} ({few}{part.clips} clips)".replace("-", "−")
+
+
+def occlusion(report: Report) -> Table:
+    return Table(
+        "occlusion",
+        "Removing a hand",
+        "The fall in the true word's logit on held-out clips of the donor corpus, when a hand's block of the "
+        "input is removed after any mirroring. Clips that lack the hand already are left out.",
+        ["Recorded as", "Arm", "Clips", "Left block", "Right block", "Reading"],
+        [
+            [SIDES[r.dominance], r.arm, str(r.clips), fall_text(r.left), fall_text(r.right), r.status]
+            for r in report.occlusion
+        ],
+        labels=2,
+    )
+
+
+def readability(report: Report) -> Table:
+    return Table(
+        "readability",
+        "Reading dominance from the embedding",
+        "Balanced accuracy (%) of a linear probe for a clip's recorded dominance, on words that it has not seen. "
+        "50 is chance.",
+        ["Target", "Arm", "Balanced accuracy"],
+        [
+            [
+                report.title(r.target),
+                r.arm,
+                percent(r.balanced_accuracy) if r.balanced_accuracy is not None else "too few clips of a side",
+            ]
+            for r in report.readability
+        ],
+        labels=2,
+    )
+
+
+def agreement(report: Report) -> Table:
+    return Table(
+        "agreement",
+        "When test and support dominance differ",
+        "Accuracy (%) on test clips whose recorded dominance is, or is not, that of most of their word's supports.",
+        ["Method", "Arm", "Agree", "Differ", "Predictions a donor"],
+        [
+            [
+                method_name(r.method),
+                r.arm,
+                percent(r.agree),
+                percent(r.differ),
+                f"{r.agree_predictions} and {r.differ_predictions}",
+            ]
+            for r in report.agreement
+        ],
+        labels=2,
+        sources=[source_of(row) for row in report.agreement],
+    )
+
+
+def all_tables(report: Report) -> list[Table]:
+    """Those that have rows."""
+    by_shots = [gains(report, k) for k in report.shots if len(report.shots) > 1]
+    parts = (accuracies, targets, in_language, audits, audit_gains, scaling, occlusion, readability, agreement, signers)
+    return [table for table in (gains(report), *by_shots, *(part(report) for part in parts)) if table.rows]

@@ -1,0 +1,167 @@
+"""A study's spec, as users write it in TOML or JSON. docs/studies.md explains each key."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from signlab.models.arms import ARMS, Arm, Invention, Loss, Match, Stage, Tidy, registry
+from signlab.models.corpus.skeleton import NODES
+from signlab.models.errors import InputError, choices, listing
+from signlab.models.fields import AnyOf, Name, Several, Strict
+from signlab.models.recipes import Preset, preset_for
+from signlab.models.stats.comparison import MAX_DONORS
+
+Method = Literal["finetune", "prototype"]
+Seeds = Annotated[int, Field(ge=1, le=MAX_DONORS)]
+
+
+class Schedule(Strict):
+    """Overrides of the preset's way of training."""
+
+    epochs: int | None = Field(None, ge=1, le=10_000)
+    batch: int | None = Field(None, ge=2, le=4096)
+    micro_batch: int | None = Field(None, ge=2, le=4096)
+    rate: float | None = Field(None, gt=0)
+    weight_decay: float | None = Field(None, ge=0)
+    schedule: Literal["step", "cosine"] | None = None
+    crop: float | None = Field(None, gt=0, le=1)
+    crop_frames: int | None = Field(None, ge=1, le=10_000)
+    rotate: float | None = Field(None, ge=0, le=3.15)
+    optimiser: Literal["sgd", "adamw"] | None = None
+    freeze_norm: bool | None = None
+
+
+class TrainingSpec(Schedule):
+    """Overrides of the preset's donors."""
+
+    width: int | None = Field(None, ge=8, le=512, multiple_of=8)
+    blocks: int | None = Field(None, ge=1, le=30)
+    frames: int | None = Field(None, ge=8, le=512)
+    members: int | None = Field(None, ge=1, le=32, description="Networks in the ensemble of the `hands` encoder")
+
+
+class ArmSpec(Strict):
+    """An arm of the user's own: a built-in one, and what differs from it."""
+
+    base: str = "standard"
+    dominance: str | None = None
+    threshold: float | None = Field(None, ge=1)
+    mirror_at: Several[Stage] | None = None
+    augment: AnyOf[str] | None = None
+    features: Several[str] | None = None
+    encoder: str | None = None
+    phonology: float | None = Field(None, ge=0)
+    tidy: AnyOf[Tidy] | None = None
+    loss: Loss | None = None
+    pairs: float | None = Field(None, ge=0)
+    invent: AnyOf[Invention] | None = None
+    match: AnyOf[Match] | None = None
+    training: TrainingSpec = TrainingSpec()
+    finetune: Schedule = Schedule()
+    checkpoints: Several[Name] | None = Field(None, description="Ids of imported donors, used in place of training")
+
+
+class AuditSpec(Strict):
+    tracked: float = Field(1.0, gt=0, le=1, description="The share of a clip's frames that must have both hands")
+
+
+class StudySpec(Strict):
+    name: Name = "Untitled study"
+    donor: Name | None = None
+    targets: Annotated[Several[Name], Field(max_length=50)]
+    arms: Annotated[Several[Name], Field(max_length=30)] = ["standard", "mirrored"]
+    arm: dict[Name, ArmSpec] = {}
+    donor_seeds: Seeds | dict[Name, Seeds] = 3
+    shots: Annotated[Several[Annotated[int, Field(ge=1, le=1000)]], Field(max_length=20)] = [1, 5]
+    eval_seeds: int = Field(5, ge=1, le=100)
+    methods: Several[Method] = ["finetune", "prototype"]
+    preset: Literal["paper", "cpu", "smoke"] = "cpu"
+    training: TrainingSpec = TrainingSpec()
+    finetune: Schedule = Schedule()
+
+    split_by: dict[Name, Name] = {}
+    test_signers: dict[Name, Several[Name]] = {}
+    words: dict[Name, Annotated[int, Field(ge=2)] | Several[Name]] = {}
+    channels: Literal[2, 3] = 2
+    nodes: Literal["all", "hands"] | Several[Annotated[int, Field(ge=0, lt=NODES)]] = "all"
+
+    in_language: bool = True
+    occlusion: bool = True
+    mechanism: bool = True
+    floors: bool = True
+    audit: Annotated[AuditSpec | None, BeforeValidator(lambda v: ({} if v else None) if isinstance(v, bool) else v)] = (
+        None
+    )
+    donor_sizes: Annotated[Several[Annotated[float, Field(gt=0, le=1)]], Field(max_length=10)] = [1.0]
+    phonology: dict[str, dict[str, str]] = Field({}, description="word -> feature -> value, for the donor corpus")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in self.arm:
+            if name not in self.arms:
+                raise InputError(f"arm.{name}: this arm is defined but not used. Add it to `arms`.")
+            if name in ARMS:
+                raise InputError(f'arm.{name}: this name is built in. Choose another, with base = "{name}".')
+        for name in self.arms:
+            if self.resolved_arm(name).phonology and not self.phonology:
+                raise InputError(f"phonology: the arm '{name}' needs a table of each word's features. Add `phonology`.")
+        trained = [name for name in self.arms if not self.checkpoints(name)]
+        if trained and self.donor is None:
+            raise InputError("donor: name the corpus on which the donors are trained.")
+        if isinstance(self.donor_seeds, dict) and set(self.donor_seeds) != set(trained):
+            raise InputError(f"donor_seeds: give one number, or a number for each of {listing(trained)}.")
+        for key in ("split_by", "test_signers", "words"):
+            for corpus in getattr(self, key).keys() - set(self.corpora):
+                raise InputError(f"{key}: '{corpus}' is not a corpus of this study. {choices(corpus, self.corpora)}")
+        return self
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(dict.fromkeys([*([self.donor] if self.donor else []), *self.targets]))
+
+    def checkpoints(self, arm: str) -> list[str]:
+        return self.arm.get(arm, ArmSpec()).checkpoints or []
+
+    def seeds(self, arm: str) -> int:
+        given = self.donor_seeds
+        return len(self.checkpoints(arm)) or (given[arm] if isinstance(given, dict) else given)
+
+    def resolved_arm(self, name: str) -> Arm:
+        own = self.arm.get(name, ArmSpec(base=name))
+        if own.base not in ARMS:
+            where, way = (
+                (f"arm.{name}.base", "") if name in self.arm else ("arms", f" Or define it under [arm.{name}].")
+            )
+            raise InputError(f"{where}: there is no arm '{own.base}'. {choices(own.base, ARMS)}{way}")
+        given = own.model_dump(exclude_none=True, exclude={"base", "training", "finetune", "checkpoints"})
+        changes: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
+        arm = replace(ARMS[own.base], **changes)
+        if arm.dominance == "none" and changes.keys() & {"threshold", "mirror_at"}:
+            raise InputError(f'arm.{name}: `threshold` and `mirror_at` need a rule. Add dominance = "motion".')
+        if arm.encoder == "hands" and arm.features != ("joints",):
+            raise InputError(f"arm.{name}.features: the encoder 'hands' makes its own features. Leave `features` out.")
+        if arm.encoder != "hands" and own.training.members:
+            raise InputError(f'arm.{name}.training.members: only encoder = "hands" is an ensemble.')
+        for field, kind, step in registry.named_by(arm):
+            try:
+                registry.find(kind, step)
+            except InputError as error:
+                raise InputError(f"arm.{name}.{field}: {error}") from None
+        return arm
+
+    def recipes(self, arm: str, memory: float) -> Preset:
+        """The preset, under the study's overrides and then the arm's, fitted to a worker with this many bytes."""
+        encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec())
+        preset = preset_for(self.preset, encoder)
+        training = self.training.model_dump(exclude_none=True) | own.training.model_dump(exclude_none=True)
+        if encoder != "hands":
+            training.pop("members", None)
+        finetune = self.finetune.model_dump(exclude_none=True) | own.finetune.model_dump(exclude_none=True)
+        network = {key: training[key] for key in training.keys() - Schedule.model_fields.keys()}
+
+        def fitted(stage: str, changes: dict[str, Any]) -> Any:
+            recipe = replace(getattr(preset, stage), **changes)
+            return recipe if "micro_batch" in changes else recipe.fitted_to(memory, encoder)
+
+        return Preset(fitted("training", training), fitted("finetune", network | finetune))
