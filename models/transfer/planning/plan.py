@@ -95,6 +95,7 @@ class Plan(BaseModel):
     memory: float = 0  # bytes, to which the micro-batches were fitted
     in_language: bool = False
     mechanism: bool = False
+    looks: dict[str, int] = {}  # by arm: which look at its comparison with the baseline this is, if not the first
     notes: list[str] = []
 
     @property
