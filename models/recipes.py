@@ -1,10 +1,13 @@
-"""How large a network is and how it is trained, and the presets."""
+"""How large a network is and how it is trained, the presets, and what an encoder declares about itself."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import InitVar, asdict, dataclass, field, replace
 from typing import Literal
 
+from signlab.models.arms import registry
 from signlab.models.corpus.skeleton import NODES
+from signlab.models.errors import InputError, choices
 
 # Part of every donor's and cell's key. Raise it with any change that alters what an existing arm computes.
 ALGORITHM = 1
@@ -23,7 +26,7 @@ class View:
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the paper's, and the official CTR-GCN's where the paper is silent."""
+    """A network's size and training. The defaults are the paper's or, where it is silent, the official CTR-GCN's."""
 
     width: int = 64
     blocks: int = 10
@@ -38,8 +41,13 @@ class Recipe:
     crop_frames: int = 64  # …and at least this many of its frames
     rotate: float = 0.3  # radians either way, about each axis
     optimiser: Literal["sgd", "adamw"] = "sgd"
-    members: int = 1  # networks in the ensemble of the `hands` encoder
+    members: int = 1  # networks in an encoder that is an ensemble
     freeze_norm: bool = False  # batch norm keeps its statistics, and nothing is dropped out
+    # Which of PRESETS this was made from. It outlives `replace`, but is no field: it is not compared, keyed or stored.
+    made_from: InitVar[str] = ""
+
+    def __post_init__(self, made_from: str) -> None:
+        object.__setattr__(self, "made_from", made_from)
 
     def rate_at(self, progress: float) -> float:
         """The learning rate at this share of training. "step" is the official 65-epoch schedule, shortened."""
@@ -50,33 +58,42 @@ class Recipe:
 
     def fitted_to(self, memory: float, encoder: str = "ctrgcn") -> "Recipe":
         """The recipe with its micro-batch halved until training fits in half of `memory` bytes."""
-        clip = 90e6 * (self.width / 64) * (self.blocks / 10) * (self.frames / 64)  # activations and their gradients
-        if encoder == "hands":
-            clip *= self.members / 500  # two hands in place of 49 nodes, and no graph
-        size = min(self.micro_batch, self.batch)
+        clip, size = traits_of(encoder).clip_bytes(self), min(self.micro_batch, self.batch)
         while size > 8 and size * clip > memory / 2:
             size //= 2
         return replace(self, micro_batch=size)
 
+    def for_encoder(self, encoder: str) -> "Recipe":
+        """A recipe from PRESETS becomes the encoder's own preset of that name, with whatever was changed in it."""
+        if not (name := vars(self)["made_from"]):
+            return self
+        original = asdict(PRESETS[name].training)
+        changes = {key: value for key, value in asdict(self).items() if value != original[key]}
+        return replace(preset_for(name, encoder).training, **changes, made_from="")
+
 
 @dataclass(frozen=True)
 class Preset:
+    """The recipes of an arm: for its donors, and for fine-tuning them."""
+
     training: Recipe
     finetune: Recipe
 
 
-def _preset(training: Recipe, epochs: int, batch: int, rate: float) -> Preset:
-    return Preset(training, replace(training, epochs=epochs, batch=batch, rate=rate, schedule="cosine"))
+def _preset(name: str, training: Recipe, epochs: int, batch: int, rate: float) -> Preset:
+    finetune = replace(training, epochs=epochs, batch=batch, rate=rate, schedule="cosine")
+    return Preset(replace(training, made_from=name), finetune)
 
 
 _CPU = Recipe(
     width=16, blocks=4, frames=16, epochs=60, batch=32, schedule="cosine", crop=0.7, crop_frames=1, rotate=0.2
 )
 
+# Of the graph networks, and of any encoder that declares none.
 PRESETS = {
-    "paper": _preset(Recipe(), epochs=30, batch=32, rate=0.01),
-    "cpu": _preset(_CPU, epochs=30, batch=16, rate=0.05),
-    "smoke": _preset(replace(_CPU, width=8, blocks=3, frames=8, epochs=2), epochs=10, batch=8, rate=0.05),
+    "paper": _preset("paper", Recipe(), epochs=30, batch=32, rate=0.01),
+    "cpu": _preset("cpu", _CPU, epochs=30, batch=16, rate=0.05),
+    "smoke": _preset("smoke", replace(_CPU, width=8, blocks=3, frames=8, epochs=2), epochs=10, batch=8, rate=0.05),
 }
 
 
@@ -96,5 +113,41 @@ HANDS_PRESETS = {
 }
 
 
+def _graph_bytes(recipe: Recipe) -> float:
+    return 90e6 * (recipe.width / 64) * (recipe.blocks / 10) * (recipe.frames / 64)
+
+
+@dataclass(frozen=True)
+class EncoderTraits:
+    """What a study must know of an encoder before it is built. Declare it in a module that does not import PyTorch."""
+
+    presets: Mapping[str, Preset] = field(default_factory=lambda: PRESETS)
+    clip_bytes: Callable[[Recipe], float] = _graph_bytes  # of one clip's activations and their gradients, in training
+    ensemble: bool = False  # it is built with `members` too
+    parts: bool = False  # it has the method `parts`: see `Classifier.parts`
+    own_features: bool = False  # it reads joints, so an arm may name no other `features`
+
+
+HANDS_TRAITS = EncoderTraits(
+    presets=HANDS_PRESETS,
+    clip_bytes=lambda recipe: _graph_bytes(recipe) * recipe.members / 500,  # two hands for 49 nodes, and no graph
+    ensemble=True,
+    parts=True,
+    own_features=True,
+)
+
+
+def traits_of(encoder: str) -> EncoderTraits:
+    """What the entry point of its name in `signlab.encoder_traits` declares or, for an object, its `traits`."""
+    if isinstance(encoder, registry.OwnStep):
+        return getattr(encoder.step, "traits", EncoderTraits())
+    declared = registry.available("encoder_traits").get(encoder)
+    return declared.load() if declared else EncoderTraits()
+
+
 def preset_for(name: str, encoder: str) -> Preset:
-    return (HANDS_PRESETS if encoder == "hands" else PRESETS)[name]
+    """The encoder's preset of this name."""
+    presets = traits_of(encoder).presets
+    if name not in presets:
+        raise InputError(f"preset: the encoder '{encoder}' has no preset '{name}'. {choices(name, presets)}")
+    return presets[name]

@@ -7,14 +7,17 @@ from signlab.models.corpus.hand_motion import THRESHOLD
 
 Stage = Literal["donor", "adaptation"]
 Tidy = Literal["rest", "bridge", "trim"]
-Loss = Literal["softmax", "cosine"]
 Invention = Literal["backwards", "fingers"]
-Match = Literal["mirror", "align", "ridge"]
+
+MATCH_OPTIONS = ("mirror", "align", "ridge")  # any other name in `Arm.match` is a matcher of the user's own
 
 
 @dataclass(frozen=True)
 class Arm:
-    """The rule, augmentations, features and encoder are looked up in `signlab.models.arms.registry`."""
+    """One experimental condition: how clips are prepared, how a donor is trained, and how it meets new words.
+
+    The rule, augmentations, features, encoder, loss and matcher are names in `signlab.models.arms.registry`.
+    """
 
     dominance: str = "none"  # the rule that picks the clips to mirror
     threshold: float = THRESHOLD
@@ -24,10 +27,10 @@ class Arm:
     encoder: str = "ctrgcn"
     phonology: float = 0.0  # the weight of the auxiliary heads' loss
     tidy: tuple[Tidy, ...] = ()  # see `signlab.models.clips.cleanup`
-    loss: Loss = "softmax"  # with "cosine", fine-tuning starts from the prototypes
+    loss: str = "softmax"  # with "cosine", fine-tuning starts from the prototypes
     pairs: float = 0.0  # the weight of the loss between two clips of a word
     invent: tuple[Invention, ...] = ()  # further words for the donor: see `signlab.models.clips.pseudo_classes`
-    match: tuple[Match, ...] = ()  # how test clips meet the support: see `signlab.models.fewshot.matching`
+    match: tuple[str, ...] = ()  # how test clips meet the support: see `signlab.models.fewshot.matching`
 
     def at(self, stage: Stage) -> Self:
         """Only what matters at this stage, so that arms which agree there share their work."""

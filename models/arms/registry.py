@@ -1,4 +1,4 @@
-"""The named parts that arms are made of: signlab's own, and those of other packages' entry points.
+"""The named steps that arms are made of: signlab's own, other packages' entry points, and a notebook's objects.
 
 Names can be listed without importing PyTorch. Only a name ever travels in a spec, never code.
 """
@@ -6,12 +6,12 @@ Names can be listed without importing PyTorch. Only a name ever travels in a spe
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from signlab.models.arms import Arm
+from signlab.models.arms import MATCH_OPTIONS, Arm
 from signlab.models.errors import InputError, choices
 
-Kind = Literal["dominance", "augment", "features", "encoders"]
+Kind = Literal["dominance", "augment", "features", "encoders", "encoder_traits", "losses", "matchers"]
 
 _AUGMENTATIONS = ("flip", "stretch", "shift", "jitter", "hands", "lose", "swap", "idle")
 _BUILT_IN: dict[Kind, dict[str, str]] = {
@@ -29,17 +29,44 @@ _BUILT_IN: dict[Kind, dict[str, str]] = {
         "hand-relative": "clips.features:hand_relative",
     },
     "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN", "hands": "networks.hands:Hands"},
+    "encoder_traits": {"hands": "recipes:HANDS_TRAITS"},
+    "losses": {"softmax": "donor.losses:SoftmaxHead", "cosine": "donor.losses:CosineHead"},
+    "matchers": dict.fromkeys(MATCH_OPTIONS, "fewshot.matching:Prototypes"),
 }
+
+
+class OwnStep(str):
+    """A step given as an object, in a notebook. It stands in an arm as a name does, and equals only itself."""
+
+    step: Any
+
+    def __new__(cls, name: str, step: Any) -> Self:
+        own = super().__new__(cls, name)
+        own.step = step
+        return own
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
+
+    __hash__ = str.__hash__
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
 
 
 @cache
 def available(kind: Kind) -> dict[str, EntryPoint]:
+    """Every installed step of this kind, by name. Nothing is imported."""
     group = f"signlab.{kind}"
     own = {name: EntryPoint(name, f"signlab.models.{path}", group) for name, path in _BUILT_IN[kind].items()}
     return {point.name: point for point in entry_points(group=group)} | own
 
 
 def find(kind: Kind, name: str) -> EntryPoint:
+    """The entry point of this name, or an InputError that says what there is."""
     if name not in available(kind):
         raise InputError(
             f"'{name}' is not known here. {choices(name, available(kind))} "
@@ -54,7 +81,10 @@ def named_by(arm: Arm) -> Iterator[tuple[str, Kind, str]]:
     yield from (("augment", "augment", name) for name in arm.augment)
     yield from (("features", "features", name) for name in arm.features)
     yield "encoder", "encoders", arm.encoder
+    yield "loss", "losses", arm.loss
+    yield from (("match", "matchers", name) for name in arm.match)
 
 
 def load(kind: Kind, name: str) -> Any:
-    return find(kind, name).load()
+    """The function or class that the name stands for."""
+    return name.step if isinstance(name, OwnStep) else find(kind, name).load()

@@ -9,7 +9,7 @@ from typing import IO, Any, Self
 import numpy as np
 import torch
 
-from signlab.models.arms import Arm
+from signlab.models.arms import MATCH_OPTIONS, Arm
 from signlab.models.clips import Clips, best_device
 from signlab.models.corpus import Corpus
 from signlab.models.donor.classifier import UNKNOWN, Classifier
@@ -46,7 +46,9 @@ class Donor:
         return self.network.evaluate(self.network.embed, clips, np.arange(len(clips)))
 
     def describe(self, clips: Clips, chosen: np.ndarray, match: Collection[str]) -> np.ndarray:
-        """(chosen, images, moments, size) for `signlab.models.fewshot.matching`."""
+        """(chosen, images, moments, size) for `fewshot.matching`. With only a user's matcher, these are embeddings."""
+        if match and set(match).isdisjoint(MATCH_OPTIONS):
+            return self.network.evaluate(self.network.embed, clips, chosen)[:, None, None]
         return self.network.evaluate(lambda x: self.network.describe(x, match), clips, chosen)
 
     def accuracy(self, clips: Clips, chosen: np.ndarray, labels: np.ndarray) -> float:
@@ -105,8 +107,11 @@ def start_donor(
     seed: int,
     phonology: Phonology | None = None,
 ) -> tuple[Donor, Training]:
-    """A new donor, and the training that fits it to the chosen clips as you run through `training.epochs()`."""
-    arm = arm.at("donor")
+    """A new donor, and the training that fits it to the chosen clips as you run through `training.epochs()`.
+
+    A recipe from `PRESETS` stands for the preset of that name that the arm's encoder declares.
+    """
+    arm, recipe = arm.at("donor"), recipe.for_encoder(arm.encoder)
     words, labels = np.unique(corpus.label[chosen], return_inverse=True)
     table = _phonology_codes(words.tolist(), phonology if phonology and arm.phonology else {})
     donor = Donor.untrained(arm, recipe, view, words.tolist(), seed, tuple(int(n) + 1 for n in table.max(axis=0)))

@@ -1,7 +1,11 @@
 """An arm's input features and encoder, under a head with one output a word."""
 
+import copy
+import inspect
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,45 +15,73 @@ from torch import Tensor, nn
 from signlab.models.arms import Arm, registry
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
-from signlab.models.corpus.skeleton import NODES
-from signlab.models.donor.losses import CosineHead, PairLoss, unit
-from signlab.models.networks.hands import SIZE, Hands
-from signlab.models.recipes import Recipe
+from signlab.models.corpus.skeleton import LEFT_HAND, NODES
+from signlab.models.donor.losses import CriterionHead, Head, PairLoss, unit
+from signlab.models.errors import InputError
+from signlab.models.recipes import Recipe, traits_of
 
 UNKNOWN = -100  # a phonological feature that the table does not give for this word
 _WHOLE_SHARE = 1 / 3  # of an aligned cosine; the rest is the moments'
 
 
+def _build_encoder(name: str, channels: int, recipe: Recipe) -> nn.Module:
+    """A module is copied with its weights. A notebook's class is given those of the sizes that it names."""
+    encoder = registry.load("encoders", name)
+    if isinstance(encoder, nn.Module):
+        return copy.deepcopy(encoder).cpu()
+    members = {"members": recipe.members} if traits_of(name).ensemble else {}
+    if not isinstance(name, registry.OwnStep):
+        return encoder(channels, recipe.width, recipe.blocks, **members)
+    sizes = {"channels": channels, "width": recipe.width, "blocks": recipe.blocks, **members}
+    return encoder(**{key: size for key, size in sizes.items() if key in inspect.signature(encoder).parameters})
+
+
 class Classifier(nn.Module):
-    head: nn.Linear | CosineHead
+    """The whole network of a donor: features, encoder, head, and the heads of the auxiliary losses."""
+
+    encoder: Any
+    head: Head
 
     def __init__(self, arm: Arm, recipe: Recipe, channels: int, words: int, phonology: Sequence[int] = ()) -> None:
         """`phonology` holds the number of values of each auxiliary feature."""
         super().__init__()
-        self.frames, self.phonology_weight = recipe.frames, arm.phonology
+        self.frames, self.phonology_weight, self.pairs_weight = recipe.frames, arm.phonology, arm.pairs
         self.features = [registry.load("features", name) for name in arm.features]
-        inputs = self.inputs(torch.zeros(1, recipe.frames, NODES, channels)).shape[3]
-        ensemble = {"members": recipe.members} if arm.encoder == "hands" else {}
-        self.encoder = registry.load("encoders", arm.encoder)(inputs, recipe.width, recipe.blocks, **ensemble)
-        self.cosine, self.pairs_weight = arm.loss == "cosine", arm.pairs
-        self.shape = (recipe.members, 2, SIZE) if ensemble else (1, 1, self.encoder.size)  # members, sides, size
+        sample = torch.linspace(-1, 1, 2 * recipe.frames * NODES * channels).view(2, recipe.frames, NODES, channels)
+        self.encoder = _build_encoder(arm.encoder, self.inputs(sample).shape[3], recipe)
+        self.has_parts = traits_of(arm.encoder).parts
+        self.shape, moment_size = self._measure(arm.encoder, sample)
+        loss = registry.load("losses", arm.loss)
+        self.make_head = loss if inspect.isclass(loss) and issubclass(loss, Head) else partial(CriterionHead, loss)
         self.new_head(words, len(arm.invent))
         if arm.pairs:
-            self.pairs = PairLoss(self.shape[0], recipe.width if ensemble else self.encoder.size)
+            self.pairs = PairLoss(self.shape[0], moment_size)
         # Last, so that with the same seed the other weights start the same with or without them.
-        self.auxiliary.extend(nn.Linear(self.encoder.size, values) for values in phonology)
+        self.auxiliary.extend(nn.Linear(math.prod(self.shape), values) for values in phonology)
+
+    @torch.no_grad()
+    def _measure(self, encoder: str, sample: Tensor) -> tuple[tuple[int, ...], int]:
+        """The embedding's (members, sides, size) and a moment's size, from a trial that also checks the encoder."""
+        sample[0, 1::2, LEFT_HAND] = torch.nan
+        whole, moments = self.eval().parts(sample)
+        self.train()
+        if whole.ndim != 4 or len(whole) != len(sample):
+            raise InputError(
+                f"encoder: '{encoder}' must map (clips, frames, 49, channels) to (clips, size), but for "
+                f"{len(sample)} clips it gives {tuple(self.embed(sample).shape)}."
+            )
+        if isinstance(encoder, registry.OwnStep) and whole[0].isnan().any():
+            raise InputError(f"encoder: '{encoder}' gives NaN where a point is not tracked. Begin with x.nan_to_num().")
+        return tuple(whole.shape[1:]), moments.shape[-1]
 
     def new_head(self, words: int, inventions: int = 0) -> None:
-        """Each way of inventing words doubles the outputs. The real words come first."""
-        self.words, outputs = words, words << inventions
-        if self.cosine:
-            self.head = CosineHead(outputs, *self.shape)
-        else:
-            self.head = nn.Linear(self.encoder.size, outputs)
-            nn.init.normal_(self.head.weight, 0, math.sqrt(2 / outputs))
+        """Replace the head. Each way of inventing words doubles its outputs, and the real words come first."""
+        self.words = words
+        self.head = self.make_head(words << inventions, *self.shape)
         self.auxiliary = nn.ModuleList()
 
     def inputs(self, x: Tensor) -> Tensor:
+        """The arm's features of a batch, side by side in the channels."""
         return torch.cat([feature(x) for feature in self.features], dim=3)
 
     def embed(self, x: Tensor) -> Tensor:
@@ -59,9 +91,10 @@ class Classifier(nn.Module):
     def parts(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The embedding as (clips, members, sides, size), and its moments (clips, moments, members, sides, size).
 
-        An encoder other than `hands` is one member with one side and one moment.
+        There is one side, or two of which a mirror negates the second. An encoder whose traits declare no `parts` is
+        one member with one side and one moment.
         """
-        if isinstance(self.encoder, Hands):
+        if self.has_parts:
             return self.encoder.parts(self.inputs(x))
         whole = self.embed(x)[:, None, None]
         return whole, whole[:, None]
@@ -80,18 +113,13 @@ class Classifier(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """(clips, words): the logits of the real words."""
-        whole = self.parts(x)[0]
-        return self.head(whole if self.cosine else whole.flatten(1))[:, : self.words]
+        return self.head(self.parts(x)[0])[:, : self.words]
 
     def loss(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The mean loss and the word logits. `labels` is (clips, 1 + auxiliary features), the word first."""
         whole, moments = self.parts(x)
         embedding = whole.flatten(1)
-        if isinstance(self.head, CosineHead):
-            loss, logits = self.head.loss(whole, labels[:, 0])
-        else:
-            logits = self.head(embedding)
-            loss = F.cross_entropy(logits, labels[:, 0])
+        loss, logits = self.head.loss(whole, labels[:, 0])
         if self.pairs_weight and len(x) > 1:
             loss = loss + self.pairs_weight * self.pairs(moments, labels[:, 0])
         for column, head in enumerate(self.auxiliary, start=1):

@@ -1,13 +1,20 @@
-"""Losses that shape an embedding for matching. Inputs are an encoder's parts: see `Classifier.parts`.
+"""Heads and their losses. Inputs are an encoder's parts: see `Classifier.parts`.
 
 Where there are two sides, the second changes sign in a mirror. A clip then counts as it is or mirrored, whichever
 fits better, so left-handed signers need not be found first.
 """
 
+import copy
+import inspect
+import math
+from collections.abc import Callable
+from itertools import takewhile
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from signlab.models.errors import InputError
 from signlab.models.recipes import DRIFT
 
 _SCALE, _PAIR_SCALE = 16, 20  # from cosines to logits
@@ -18,6 +25,55 @@ _PAIR_SIZE = 48
 def unit(parts: Tensor) -> Tensor:
     """(..., sides, size) at length 1."""
     return parts * (parts.square().sum(dim=(-2, -1), keepdim=True) + 1e-12).rsqrt()
+
+
+class Head(nn.Module):
+    """One output a word, and the loss that trains it. It is built as `Head(words, members, sides, size)`.
+
+    `forward` maps (clips, members, sides, size) to logits (clips, words). If a head has `start_from`, as `CosineHead`
+    does, fine-tuning first calls it with the support clips.
+    """
+
+    def loss(self, whole: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean loss and the logits."""
+        logits = self(whole)
+        return F.cross_entropy(logits, words), logits
+
+
+class SoftmaxHead(nn.Linear, Head):
+    """The loss `softmax`: a linear layer under cross-entropy."""
+
+    def __init__(self, words: int, members: int, sides: int, size: int) -> None:
+        super().__init__(members * sides * size, words)
+        nn.init.normal_(self.weight, 0, math.sqrt(2 / words))
+
+    def forward(self, whole: Tensor) -> Tensor:
+        return super().forward(whole.flatten(1))
+
+
+class CriterionHead(SoftmaxHead):
+    """A linear layer under a user's loss, whose parameters say what it takes: `embeddings`, `logits` or both.
+
+    The labels come after them. PyTorch's own losses call the logits `input`.
+    """
+
+    def __init__(self, criterion: Callable[..., Tensor], words: int, members: int, sides: int, size: int) -> None:
+        super().__init__(words, members, sides, size)
+        self.criterion = copy.deepcopy(criterion)  # a module's weights are trained too
+        names = inspect.signature(getattr(criterion, "forward", criterion)).parameters
+        self.takes = list(takewhile(("embeddings", "logits", "input").__contains__, names))
+        if not self.takes or inspect.isclass(criterion):
+            raise InputError(
+                "loss: give a function or module with the parameters (embeddings, labels), (logits, labels) or "
+                "(embeddings, logits, labels), or a subclass of signlab.models.donor.losses.Head."
+            )
+
+    def loss(self, whole: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """Under a loss of embeddings alone, the layer learns to read them and has no effect on them."""
+        probe = self.takes == ["embeddings"]
+        logits = self(whole.detach() if probe else whole)
+        loss = self.criterion(*(whole.flatten(1) if name == "embeddings" else logits for name in self.takes), words)
+        return (loss.mean() + F.cross_entropy(logits, words) if probe else loss.mean()), logits
 
 
 class Centres(nn.Module):
@@ -35,7 +91,9 @@ class Centres(nn.Module):
         return (even + odd[0].abs() if odd else even) * (squares + 1e-12).rsqrt()
 
 
-class CosineHead(nn.Module):
+class CosineHead(Head):
+    """The loss `cosine`: cross-entropy of the scaled cosines with one direction a word, for each member."""
+
     def __init__(self, words: int, members: int, sides: int, size: int) -> None:
         super().__init__()
         self.members = nn.ModuleList(Centres(words, sides, size) for _ in range(members))

@@ -10,12 +10,11 @@ import torch
 
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor
-from signlab.models.donor.losses import CosineHead
 from signlab.models.donor.training import Training, derived_seed
 from signlab.models.donor.updater import warm_updater
 from signlab.models.errors import DivergedError
 from signlab.models.fewshot.episodes import Episode
-from signlab.models.fewshot.matching import Prototypes
+from signlab.models.fewshot.matching import scorer
 from signlab.models.recipes import Recipe
 
 # Clips. A description takes 160 kB at the cpu preset.
@@ -37,14 +36,14 @@ def describer(donor: Donor, clips: Clips, match: Collection[str]) -> Callable[[n
 
 
 def by_matching(describe: Callable[[np.ndarray], np.ndarray], episode: Episode, match: Collection[str]) -> np.ndarray:
-    """Prototypes under an arm's `match`. Each test clip is judged alone."""
+    """The word that scores highest under an arm's `match`."""
     words = np.repeat(np.arange(len(episode.words)), episode.shots)
     support = describe(episode.support.ravel())
     if not np.isfinite(support).all():
         raise DivergedError("The network has diverged. Lower `rate`, under [finetune] if it was fine-tuned.")
-    prototypes = Prototypes.of(support, words, "ridge" in match)
+    scores = scorer(support, words, match)
     batches = np.array_split(episode.test, 1 + len(episode.test) // _DESCRIBED_AT_ONCE)
-    return np.concatenate([prototypes.scores(describe(batch)).argmax(axis=1) for batch in batches])
+    return np.concatenate([scores(describe(batch)).argmax(axis=1) for batch in batches])
 
 
 def by_finetuning(donor: Donor, clips: Clips, episode: Episode, recipe: Recipe) -> np.ndarray:
@@ -57,9 +56,9 @@ def by_finetuning(donor: Donor, clips: Clips, episode: Episode, recipe: Recipe) 
     torch.manual_seed(seed)
     network.new_head(len(episode.words))
     network.to(clips.points.device)
-    if isinstance(network.head, CosineHead):
+    if start_from := getattr(network.head, "start_from", None):
         examples = torch.from_numpy(network.evaluate(lambda x: network.parts(x)[0], clips, support))
-        network.head.start_from(examples.unflatten(0, episode.support.shape))
+        start_from(examples.unflatten(0, episode.support.shape))
     labels = np.repeat(np.arange(len(episode.words)), episode.shots)[:, None]
     training = Training(warm_updater(network, arm, recipe), clips, support, labels, seed)
     deque(training.epochs(), maxlen=0)

@@ -4,11 +4,14 @@ Clips come as descriptions (clips, images, moments, size), from `Classifier.desc
 images are the clip as it is and, if there are two, in a mirror.
 """
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from signlab.models.arms import MATCH_OPTIONS, registry
+from signlab.models.errors import InputError
 from signlab.models.recipes import DRIFT
 
 KERNEL_GAMMA = 4.0  # an example's weight is exp(gamma * (cosine - 1))
@@ -33,6 +36,7 @@ def similarities(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def kernel(similarity: np.ndarray) -> np.ndarray:
+    """The weight of an example at this similarity, for ridge regression."""
     return np.exp(KERNEL_GAMMA * (similarity - 1))
 
 
@@ -71,3 +75,27 @@ class Prototypes:
         near = similarities(descriptions.reshape(-1, *descriptions.shape[2:]), self.examples)
         scores = (kernel(near) if self.ridge else near) @ self.weights
         return scores.reshape(*descriptions.shape[:2], -1).max(axis=1)
+
+
+def scorer(support: np.ndarray, words: np.ndarray, match: Collection[str]) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from descriptions to scores (clips, words): by prototypes, unless `match` names a user's matcher.
+
+    That is called as `matcher(support, words, queries)`, on arrays (clips, size) or, with "align", (clips, moments,
+    size). With "mirror", each image of a clip is a query, and the better one counts.
+    """
+    name = next((name for name in match if name not in MATCH_OPTIONS), None)
+    if name is None:
+        return Prototypes.of(support, words, "ridge" in match).scores
+    matcher, examples = registry.load("matchers", name), turned_alike(support, words)
+    shape = support.shape[2:] if "align" in match else support.shape[3:]
+
+    def scores(descriptions: np.ndarray) -> np.ndarray:
+        queries = descriptions.reshape(-1, *shape)
+        found = np.asarray(matcher(examples.reshape(-1, *shape).copy(), words.copy(), queries))
+        if found.shape != (expected := (len(queries), int(words.max()) + 1)):
+            raise InputError(f"match: '{name}' must give scores (queries, words) = {expected}, not {found.shape}.")
+        if np.isnan(found).any():
+            raise InputError(f"match: '{name}' gives scores that are NaN.")
+        return found.reshape(*descriptions.shape[:2], -1).max(axis=1)
+
+    return scores

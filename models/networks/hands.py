@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from signlab.models.networks.hand_inputs import COMMON, EXTRAS, HandInputs
+from signlab.models.recipes import HANDS_TRAITS
 
 SIZE = 64  # of a member's output, for each side
 MOMENTS = 8  # at most
@@ -37,6 +38,8 @@ class Block(nn.Module):
 
 
 class Member(nn.Module):
+    """One network of the ensemble. It reads the common features and one of the EXTRAS."""
+
     def __init__(self, extra: str, width: int, blocks: int) -> None:
         super().__init__()
         self.extra = extra
@@ -59,12 +62,15 @@ class Member(nn.Module):
 
 
 class Hands(nn.Module):
+    """The encoder `hands`."""
+
+    traits = HANDS_TRAITS
+
     def __init__(self, channels: int, width: int, blocks: int, members: int = 1) -> None:
         """`channels` is taken as every encoder takes it; only x and y are read."""
         super().__init__()
         self.inputs = HandInputs()
         self.members = nn.ModuleList(Member(extra, width, blocks) for extra in islice(cycle(EXTRAS), members))
-        self.width, self.size = width, members * 2 * SIZE
 
     def forward(self, x: Tensor) -> Tensor:
         """(clips, frames, 49, channels), NaN where not tracked -> (clips, size)."""

@@ -3,17 +3,19 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from signlab.models.arms import ARMS, Arm, Invention, Loss, Match, Stage, Tidy, registry
+from signlab.models.arms import ARMS, Arm, Invention, Stage, Tidy, registry
 from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError, choices, listing
 from signlab.models.fields import AnyOf, Name, Several, Strict
-from signlab.models.recipes import Preset, preset_for
+from signlab.models.recipes import Preset, preset_for, traits_of
 from signlab.models.stats.comparison import MAX_DONORS
 
 Method = Literal["finetune", "prototype"]
 Seeds = Annotated[int, Field(ge=1, le=MAX_DONORS)]
+# A name in the registry. Only a notebook can hand in an object: JSON and TOML have none.
+Step = Annotated[str, WrapValidator(lambda name, check: name if isinstance(name, registry.OwnStep) else check(name))]
 
 
 class Schedule(Strict):
@@ -38,35 +40,39 @@ class TrainingSpec(Schedule):
     width: int | None = Field(None, ge=8, le=512, multiple_of=8)
     blocks: int | None = Field(None, ge=1, le=30)
     frames: int | None = Field(None, ge=8, le=512)
-    members: int | None = Field(None, ge=1, le=32, description="Networks in the ensemble of the `hands` encoder")
+    members: int | None = Field(None, ge=1, le=32, description="Networks in an encoder that is an ensemble")
 
 
 class ArmSpec(Strict):
     """An arm of the user's own: a built-in one, and what differs from it."""
 
     base: str = "standard"
-    dominance: str | None = None
+    dominance: Step | None = None
     threshold: float | None = Field(None, ge=1)
     mirror_at: Several[Stage] | None = None
-    augment: AnyOf[str] | None = None
-    features: Several[str] | None = None
-    encoder: str | None = None
+    augment: AnyOf[Step] | None = None
+    features: Several[Step] | None = None
+    encoder: Step | None = None
     phonology: float | None = Field(None, ge=0)
     tidy: AnyOf[Tidy] | None = None
-    loss: Loss | None = None
+    loss: Step | None = None
     pairs: float | None = Field(None, ge=0)
     invent: AnyOf[Invention] | None = None
-    match: AnyOf[Match] | None = None
+    match: AnyOf[Step] | None = None
     training: TrainingSpec = TrainingSpec()
     finetune: Schedule = Schedule()
     checkpoints: Several[Name] | None = Field(None, description="Ids of imported donors, used in place of training")
 
 
 class AuditSpec(Strict):
+    """Which clips the audit counts as well tracked."""
+
     tracked: float = Field(1.0, gt=0, le=1, description="The share of a clip's frames that must have both hands")
 
 
 class StudySpec(Strict):
+    """A transfer study: arms × donor seeds × targets × shots × evaluation seeds × methods."""
+
     name: Name = "Untitled study"
     donor: Name | None = None
     targets: Annotated[Several[Name], Field(max_length=50)]
@@ -118,36 +124,44 @@ class StudySpec(Strict):
 
     @property
     def corpora(self) -> list[str]:
+        """The names of all the corpora that the study reads, each once."""
         return list(dict.fromkeys([*([self.donor] if self.donor else []), *self.targets]))
 
     def checkpoints(self, arm: str) -> list[str]:
+        """The ids of the arm's imported donors; none if it is trained."""
         return self.arm.get(arm, ArmSpec()).checkpoints or []
 
     def seeds(self, arm: str) -> int:
+        """How many donors the arm has."""
         given = self.donor_seeds
         return len(self.checkpoints(arm)) or (given[arm] if isinstance(given, dict) else given)
 
     def resolved_arm(self, name: str) -> Arm:
+        """The arm of this name: its base with the spec's changes, checked."""
         own = self.arm.get(name, ArmSpec(base=name))
         if own.base not in ARMS:
             where, way = (
                 (f"arm.{name}.base", "") if name in self.arm else ("arms", f" Or define it under [arm.{name}].")
             )
             raise InputError(f"{where}: there is no arm '{own.base}'. {choices(own.base, ARMS)}{way}")
-        given = own.model_dump(exclude_none=True, exclude={"base", "training", "finetune", "checkpoints"})
+        given = {key: value for key, value in own if key in Arm.__dataclass_fields__ and value is not None}
         changes: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
         arm = replace(ARMS[own.base], **changes)
         if arm.dominance == "none" and changes.keys() & {"threshold", "mirror_at"}:
             raise InputError(f'arm.{name}: `threshold` and `mirror_at` need a rule. Add dominance = "motion".')
-        if arm.encoder == "hands" and arm.features != ("joints",):
-            raise InputError(f"arm.{name}.features: the encoder 'hands' makes its own features. Leave `features` out.")
-        if arm.encoder != "hands" and own.training.members:
-            raise InputError(f'arm.{name}.training.members: only encoder = "hands" is an ensemble.')
         for field, kind, step in registry.named_by(arm):
             try:
-                registry.find(kind, step)
+                if not isinstance(step, registry.OwnStep):
+                    registry.find(kind, step)
             except InputError as error:
                 raise InputError(f"arm.{name}.{field}: {error}") from None
+        traits, encoder = traits_of(arm.encoder), f"the encoder '{arm.encoder}'"
+        if traits.own_features and arm.features != ("joints",):
+            raise InputError(f"arm.{name}.features: {encoder} makes its own features. Leave `features` out.")
+        if own.training.members and not traits.ensemble:
+            raise InputError(f"arm.{name}.training.members: {encoder} is not an ensemble, as 'hands' is.")
+        if len(rules := [rule for rule in arm.match if rule not in ("mirror", "align")]) > 1:
+            raise InputError(f"arm.{name}.match: {listing(rules)} each score the words. Keep one of them.")
         return arm
 
     def recipes(self, arm: str, memory: float) -> Preset:
@@ -155,13 +169,13 @@ class StudySpec(Strict):
         encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec())
         preset = preset_for(self.preset, encoder)
         training = self.training.model_dump(exclude_none=True) | own.training.model_dump(exclude_none=True)
-        if encoder != "hands":
+        if not traits_of(encoder).ensemble:
             training.pop("members", None)
         finetune = self.finetune.model_dump(exclude_none=True) | own.finetune.model_dump(exclude_none=True)
         network = {key: training[key] for key in training.keys() - Schedule.model_fields.keys()}
 
         def fitted(stage: str, changes: dict[str, Any]) -> Any:
-            recipe = replace(getattr(preset, stage), **changes)
+            recipe = replace(getattr(preset, stage), **changes, made_from="")
             return recipe if "micro_batch" in changes else recipe.fitted_to(memory, encoder)
 
         return Preset(fitted("training", training), fitted("finetune", network | finetune))

@@ -1,6 +1,6 @@
 import copy
 from collections import deque
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -19,7 +19,7 @@ from signlab.models.donor.training import Partners
 from signlab.models.errors import InputError
 from signlab.models.fewshot.adaptation import by_finetuning, by_matching, describer
 from signlab.models.fewshot.episodes import draw_episodes
-from signlab.models.recipes import HANDS_PRESETS, PRESETS, View
+from signlab.models.recipes import HANDS_PRESETS, PRESETS, Recipe, View
 from signlab.models.transfer.spec import StudySpec
 from tests.service import add_corpus
 
@@ -147,12 +147,22 @@ def test_each_encoder_has_its_own_preset():
     assert study.recipes("mine", 4e9).training == replace(HANDS_PRESETS["cpu"].training, members=3, micro_batch=128)
 
 
+def test_a_preset_follows_its_encoder():
+    given = PRESETS["smoke"].training
+    assert start(BEST, given)[0].recipe == SMOKE.training
+    assert start(BEST, replace(given, width=24))[0].recipe == replace(SMOKE.training, width=24)
+    assert start(ARMS["mirrored"], given)[0].recipe == given
+    written_out = Recipe(**asdict(given))
+    assert start(BEST, written_out)[0].recipe == written_out and key_of(written_out) == key_of(given)
+
+
 @pytest.mark.parametrize(
     ("arm", "message"),
     [
         ({"base": "best", "features": "bones"}, "its own features"),
         ({"training": {"members": 2}}, "ensemble"),
-        ({"match": "warp"}, "'mirror', 'align' or 'ridge'"),
+        ({"loss": "hinge"}, "signlab.losses"),
+        ({"match": "warp"}, "align, mirror, ridge"),
     ],
 )
 def test_senseless_arms_are_refused(arm, message):

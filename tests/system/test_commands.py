@@ -59,11 +59,11 @@ def test_the_example_package_and_a_phonology_table_make_an_arm(store, tmp_path, 
     lines = [line for group, points in groups.items() for line in (f"[{group}]", *map(" = ".join, points.items()))]
     (installed / "entry_points.txt").write_text("\n".join(lines))
     (installed / "METADATA").write_text("Name: signlab-extras\nVersion: 1.0\n")
-    monkeypatch.setenv("PYTHONPATH", f"{installed.parent}:{PLUGIN}")
+    monkeypatch.setenv("PYTHONPATH", f"{installed.parent}:{PLUGIN}", prepend=":")
     add_corpora(store)
     words = sorted(set(generate(6, 1, seed=11).label))
     (tmp_path / "features.csv").write_text("Word;Handshape\n" + "".join(f"{w};{w.split('-')[0]}\n" for w in words))
-    mine = {"base": "phonology", "encoder": "gru", "augment": ["drop-frames"]}
+    mine = {"base": "phonology", "encoder": "gru", "augment": ["drop-frames"], "loss": "focal", "match": "nearest"}
     spec = BARE | {"arms": ["mine"], "arm": {"mine": mine}, "donor_seeds": 1, "phonology": "features.csv"}
     report = command_json(store.settings.home, "study", "run", spec_file(tmp_path, spec))
     assert [cell["arm"] for cell in report["cells"]] == ["mine"] * 4
