@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import InitVar, asdict, dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from signlab.models.arms import registry
 from signlab.models.corpus.skeleton import NODES
@@ -78,6 +78,7 @@ class Preset:
 
     training: Recipe
     finetune: Recipe
+    inputs: Mapping[str, Any] = field(default_factory=dict)  # fields of `Arm`, for a trained arm that does not set them
 
 
 def _preset(name: str, training: Recipe, epochs: int, batch: int, rate: float) -> Preset:

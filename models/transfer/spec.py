@@ -137,7 +137,7 @@ class StudySpec(Strict):
         return len(self.checkpoints(arm)) or (given[arm] if isinstance(given, dict) else given)
 
     def resolved_arm(self, name: str) -> Arm:
-        """The arm of this name: its base with the spec's changes, checked."""
+        """The arm of this name: its base with the spec's changes and the preset's inputs, checked."""
         own = self.arm.get(name, ArmSpec(base=name))
         if own.base not in ARMS:
             where, way = (
@@ -155,6 +155,10 @@ class StudySpec(Strict):
                     registry.find(kind, step)
             except InputError as error:
                 raise InputError(f"arm.{name}.{field}: {error}") from None
+        if not own.checkpoints:
+            inputs = preset_for(self.preset, arm.encoder).inputs
+            unset = [key for key in inputs.keys() - changes.keys() if getattr(arm, key) == getattr(Arm, key)]
+            arm = replace(arm, **{key: inputs[key] for key in unset})
         traits, encoder = traits_of(arm.encoder), f"the encoder '{arm.encoder}'"
         if traits.own_features and arm.features != ("joints",):
             raise InputError(f"arm.{name}.features: {encoder} makes its own features. Leave `features` out.")

@@ -147,6 +147,12 @@ def test_each_encoder_has_its_own_preset():
     assert study.recipes("mine", 4e9).training == replace(HANDS_PRESETS["cpu"].training, members=3, micro_batch=128)
 
 
+def test_a_presets_inputs_go_to_trained_arms_that_set_none(monkeypatch):
+    monkeypatch.setitem(PRESETS, "cpu", replace(PRESETS["cpu"], inputs={"tidy": ("trim",)}))
+    arms = [{}, {"tidy": []}, {"checkpoints": "a"}, {"base": "best", "encoder": "stgcn"}]
+    assert [spec(**arm).resolved_arm("mine").tidy for arm in arms] == [("trim",), (), (), BEST.tidy]
+
+
 def test_a_preset_follows_its_encoder():
     given = PRESETS["smoke"].training
     assert start(BEST, given)[0].recipe == SMOKE.training
