@@ -29,6 +29,7 @@ from signlab.models.recogniser.calibration import calibration_error
 from signlab.models.recogniser.examples import spread, usable, usual_shots
 from signlab.models.recogniser.records import Mirroring
 from signlab.models.recogniser.runtime import Recogniser
+from signlab.models.transfer.jobs.donor import SavedDonor
 
 # arm, preset, mirroring, words, examples a word. Describing examples with the paper's network is slow, so it has few.
 NETWORKS: dict[str, tuple[Arm, str, Mirroring, int, int]] = {
@@ -76,7 +77,7 @@ def rest(name: str) -> None:
 def held_out(donor_id: str, names: tuple[str, ...]) -> None:
     """Three times over, build without a third of the signers (or sessions) and a fifth of the words, and ask those."""
     store = Store(Settings())
-    donor = Donor.load(store.files.local((get_job(store, donor_id).result or {})["weights"]))
+    donor = Donor.load(store.files.local(SavedDonor.model_validate(get_job(store, donor_id).result).weights))
     arm = encoder.adapted_arm(donor, "both")
     exported = encoder.export(donor, arm)
     for name in names:

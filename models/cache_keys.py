@@ -15,5 +15,4 @@ def key_of(*parts: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-    # Fields at their default are left out, so that adding a field keeps the keys of all stored work.
-    return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if getattr(value, f.name) != f.default}
+    return dataclasses.asdict(value)

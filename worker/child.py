@@ -46,6 +46,7 @@ def _run(job: RunningJob) -> dict[str, Any]:
         if job.remake(error.name):
             raise Waiting from error
         raise
+    result = result if isinstance(result, dict) else result.stored()
     json.dumps(result, allow_nan=False)  # what the database could not store fails here, with its cause
     return result
 

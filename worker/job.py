@@ -4,18 +4,22 @@ import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from signlab.app.store import Store, queue
+from signlab.app.store import Store, kinds, queue
 from signlab.app.store.files import DamagedFileError
 from signlab.app.store.leases import Lease
-from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Job, LogLine, Metric, Need, StudyJob
+from signlab.models.jobs import JobParams, JobResult, NewJob
 
 _MAX_ATTEMPTS_TO_REMAKE = 10  # storage that damages every copy must not keep a job running for ever
+
+Params = TypeVar("Params", bound=JobParams, covariant=True)
+Result = TypeVar("Result", bound=JobResult)
 
 
 class LeaseLost(BaseException):
@@ -26,14 +30,18 @@ class Waiting(BaseException):
     """The job needs others first, and runs again from its start when they are done."""
 
 
-class RunningJob:
+class RunningJob(Generic[Params]):
     def __init__(self, store: Store, lease: Lease) -> None:
         with store.read() as db:
             row = db.get_one(Job, lease.job)
         self.store, self.lease = store, lease
-        self.id, self.kind, self.params, self.priority = row.id, row.kind, row.params, row.priority
+        self.id, self.kind, self.priority, self._row = row.id, row.kind, row.priority, row
         self.checkpoint = self._sound(row.checkpoint)  # the file that an earlier attempt left
         self._best, self._first = row.progress, (time.monotonic(), row.progress)
+
+    @cached_property
+    def params(self) -> Params:
+        return cast(Params, self._row.params if kinds.is_untyped(self.kind) else kinds.params_of(self._row))
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -54,7 +62,7 @@ class RunningJob:
         """Queue again the job that made this file for us, and say whether there is one. We then wait for it."""
         with self.write() as db:
             needs = db.scalars(select(Job).join(Need, Need.needs == Job.id).where(Need.job == self.id))
-            maker = next((job for job in needs if file in (job.result or {}).values()), None)
+            maker = next((job for job in needs if file in kinds.named_by_result(job)), None)
             if maker is None or maker.attempt >= _MAX_ATTEMPTS_TO_REMAKE:
                 return False
             if maker.state == "done":
@@ -85,12 +93,15 @@ class RunningJob:
                 self.store.files.remove(str(self.checkpoint))
             self.checkpoint = checkpoint
 
-    def result_of(self, job: str) -> dict[str, Any]:
+    def result(self, job: str, record: type[Result]) -> Result:
         """Of a job that this one needs."""
+        return record.model_validate(self.result_of(job))
+
+    def result_of(self, job: str) -> dict[str, Any]:
         with self.store.read() as db:
             return db.scalars(select(Job.result).where(Job.id == job)).one() or {}
 
-    def wait_for(self, jobs: Sequence[NewJob], priority: int | None = None) -> list[dict[str, Any]]:
+    def wait_for(self, jobs: Sequence[NewJob], record: type[Result], priority: int | None = None) -> list[Result]:
         """The results of these jobs, whose ids must be the same at every call.
 
         Until all are done, this queues them and ends the attempt, freeing the slot.
@@ -104,4 +115,4 @@ class RunningJob:
             queue.add_needs(db, self.id, ids)
         if len(done) < len(set(ids)):
             raise Waiting
-        return [done[key] or {} for key in ids]
+        return [record.model_validate(done[key]) for key in ids]

@@ -9,6 +9,7 @@ import numpy as np
 
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import ImportOptions, Remark
+from signlab.models.corpus.jobs import Reading
 from signlab.models.errors import InputError
 from signlab.models.npz import load_arrays
 from signlab.worker.importing.origin import open_origin
@@ -29,11 +30,11 @@ class Given:
     warnings: dict[str, list[str]] = field(default_factory=dict)  # by clip id
 
 
-def read_clips(job: RunningJob, labelled: bool) -> Given:
+def read_clips(job: RunningJob[Reading], labelled: bool) -> Given:
     """From the job's `origin`. Unless `labelled`, no word is needed, and a folder's clips are named by their files."""
-    options = ImportOptions(**job.params["options"])
+    options = job.params.options
     with ExitStack() as opened:
-        source = opened.enter_context(open_origin(job.store, job.params["origin"]))
+        source = opened.enter_context(open_origin(job.store, job.params.origin))
         if not labelled:
             options = _without_words(source, options)
         if options.label and suffix(source.focus) == ".npz":

@@ -131,7 +131,7 @@ def _adaptation(plan: Plan) -> list[str]:
 
 
 def _software(results: Results) -> list[str]:
-    used = [result["environment"] for result in results.jobs.values() if "torch" in result.get("environment", {})]
+    used = [result.environment for result in results.jobs.values() if "torch" in result.environment]
     return sorted(
         {
             f"We used signlab {e['signlab']} with PyTorch {e['torch']} and NumPy {e['numpy']} on {e['device']}."

@@ -13,10 +13,11 @@ from sqlalchemy import select
 
 from signlab.app.errors import NotFoundError
 from signlab.app.operations import reports
-from signlab.app.store import Store, cells, corpora
+from signlab.app.store import Store, cells, corpora, kinds
 from signlab.app.store.tables import Cell, Job
 from signlab.models.corpus.tables import spreadsheet_text
 from signlab.models.fewshot.episodes import Episode
+from signlab.models.transfer.jobs.adaptation import Embedded
 from signlab.models.transfer.planning.imported import COLUMNS
 from signlab.models.transfer.planning.plan import EpisodePlan, Floor, Plan, Series
 from signlab.models.transfer.report.records import CellRecord
@@ -87,7 +88,7 @@ def get_cell(store: Store, study: str, cell: str) -> CellDetail:
     traced, support, test = found[0], list[Prediction](), list[Prediction]()
     with store.read() as db:
         row = db.get_one(Cell, tuple(cell.split("-")))
-        results = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_([row.job, traced.donor]))).all())
+        results = {j.id: kinds.result_of(j) for j in db.scalars(select(Job).where(Job.id.in_([row.job, traced.donor])))}
         episodes = cells.load_episodes(db, [row.episode])
     if row.predictions and traced.target_version:
         ids = corpora.open_version(store, traced.target_version).corpus.clip_id
@@ -96,7 +97,9 @@ def get_cell(store: Store, study: str, cell: str) -> CellDetail:
             support += [Prediction(clip=clip, word=word, predicted=None) for clip in clips]
         for clip, truth, guess in zip(ids[episode.test].tolist(), episode.truth, predictions, strict=True):
             test.append(Prediction(clip=clip, word=episode.words[truth], predicted=episode.words[guess]))
-    made, trained = ((results.get(str(job)) or {}).get("environment") for job in (row.job, traced.donor))
+    made, trained = (
+        result.environment if (result := results.get(str(job))) else None for job in (row.job, traced.donor)
+    )
     return CellDetail(
         **dict(traced), job=row.job, environment=made, donor_environment=trained, support=support, test=test
     )
@@ -160,14 +163,14 @@ def embedding_map(store: Store, study: str, arm: str, target: str) -> list[MapPo
     plan = reports.plan_of(store, study)
     jobs = [d.embedding_jobs.get(target) for d in plan.donors if (d.arm, d.seed, d.size) == (arm, 0, 1)]
     with store.read() as db:
-        drawn = (db.scalar(select(Job.result).where(Job.id.in_(jobs))) or {}).get("map")
-    if not drawn:
+        result = db.scalar(select(Job.result).where(Job.id.in_(jobs)))
+    if not result or not (drawn := Embedded.model_validate(result).map):
         return []
     source = corpora.open_version(store, next(str(use.version) for use in plan.targets if use.name == target))
     corpus, dominance = source.corpus, source.measures.dominance
     return [
         MapPoint(clip=corpus.clip_id[i], word=corpus.label[i], dominance=dominance[i], x=x, y=y)
-        for i, (x, y) in zip(drawn["clips"], drawn["places"], strict=True)
+        for i, (x, y) in zip(drawn.clips, drawn.places, strict=True)
     ]
 
 

@@ -8,8 +8,8 @@ from sqlalchemy import select
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import imports, jobs
 from signlab.app.store import Store, corpora
-from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
+from signlab.models.corpus.jobs import MirrorCorpus
 from signlab.models.corpus.pose_file import write_pose_zip
 from signlab.models.errors import InputError
 from signlab.models.npz import write_npz
@@ -51,7 +51,7 @@ def mark_mirrored(store: Store, name: str, mirrored: bool = True) -> jobs.JobDet
     """Have the name stand for the mirror image of what was imported, or no longer."""
     get_corpus(store, name)
     title = f"Mark {name} as {'mirrored' if mirrored else 'not mirrored'}"
-    return jobs.start(store, NewJob("corpus.mirror", title, {"name": name, "mirrored": mirrored}))
+    return jobs.start(store, MirrorCorpus(name=name, mirrored=mirrored).job(title))
 
 
 def export(store: Store, name: str, path: Path, format: ExportFormat = "npz", version: str | None = None) -> None:

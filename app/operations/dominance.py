@@ -11,10 +11,10 @@ from signlab.app.operations import corpora, jobs
 from signlab.app.store import Store, queue
 from signlab.app.store.corpora import open_version
 from signlab.app.store.tables import Job
-from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError
 from signlab.models.fields import Name, Strict
-from signlab.models.handedness.pooling import VERSION, Dominance, people, sides
+from signlab.models.handedness.jobs import DominanceLogits, LearnDominance, ReadDominance
+from signlab.models.handedness.pooling import Dominance, people, sides
 
 MIN_CLIPS = 50
 
@@ -58,18 +58,16 @@ class LearnedDominance(BaseModel):
 
 def start(store: Store, name: str, request: DominanceRequest, version: str | None = None) -> jobs.JobDetail:
     """Answers with the job that reads the corpus. A network is trained once, for all the corpora that it reads."""
-    version = corpora.get_corpus(store, name, version)["version"]
+    version = str(corpora.get_corpus(store, name, version)["version"])
     teacher = corpora.get_corpus(store, request.learn_from) if request.learn_from else default_teacher(store)
     if teacher["clips"] < MIN_CLIPS:
         raise InputError(
             f"learn_from: {teacher['name']} has {teacher['clips']} clips, and learning takes at least {MIN_CLIPS}. "
             "Import a larger corpus; it may be of any sign language."
         )
-    learning = {"corpus": teacher["version"], "preset": request.preset}
-    network = key_of("dominance", VERSION, learning)
-    reading = {"corpus": version, "network": network, "learned_from": teacher["name"]}
-    learn = queue.NewJob("dominance.learn", f"Learn dominance from {teacher['name']}", learning, network, gpu=True)
-    read = queue.NewJob("dominance.read", f"Read dominance in {name}", reading, key_of(network, version), [network])
+    source = teacher["name"]
+    learn = LearnDominance(corpus=teacher["version"], preset=request.preset).job(f"Learn dominance from {source}")
+    read = ReadDominance(corpus=version, network=learn.id, learned_from=source).job(f"Read dominance in {name}")
     with store.write() as db:
         queue.enqueue(db, [learn, read])
     return jobs.get_job(store, read.id)
@@ -81,7 +79,7 @@ def default_teacher(store: Store) -> dict[str, Any]:
 
 def latest_job(store: Store, version: str, **conditions: str) -> jobs.JobDetail | None:
     """The newest job that reads this version of a corpus."""
-    reads = select(Job.id).filter_by(kind="dominance.read", **conditions)
+    reads = select(Job.id).filter_by(kind=ReadDominance.kind, **conditions)
     with store.read() as db:
         job = db.scalar(reads.where(Job.params["corpus"].as_string() == version).order_by(Job.position.desc()).limit(1))
     return jobs.get_job(store, job) if job else None
@@ -96,10 +94,11 @@ def get_dominance(
     if done is None or done.result is None:
         raise NotFoundError(f"Dominance has not been read in this version of {name}. Run: signlab dominance {name}")
     with store.read() as db:
-        teacher = db.get_one(Job, done.id).params["learned_from"]
+        teacher = ReadDominance.model_validate(db.get_one(Job, done.id).params).learned_from
     source = open_version(store, version)
     corpus, signers = source.corpus, people(source.corpus)
-    dominance = Dominance(store.files.array(done.result["alone"]), store.files.array(done.result["pooled"]))
+    logits = DominanceLogits.model_validate(done.result)
+    dominance = Dominance(store.files.array(logits.alone), store.files.array(logits.pooled))
     verdicts = {"rule": source.measures.dominance, "alone": sides(dominance.alone), "pooled": sides(dominance.pooled)}
     shares = _left_shares(verdicts, signers)
     rows = [SignerDominance(signer=s, side=side, **shares[s]) for s, side in dominance.by_signer(signers).items()]

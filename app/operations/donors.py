@@ -7,16 +7,15 @@ from sqlalchemy import select
 
 from signlab.app.operations import jobs
 from signlab.app.store import Store
-from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Job
 from signlab.models.arms import Arm
-from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError, listing
+from signlab.models.transfer.jobs.donor import ImportOfficial, SavedDonor, TrainDonor
 from signlab.models.transfer.spec import StudySpec
 
 MAX_CHECKPOINT_MB = 200
 _FIXED_BY_TRAINING = ("encoder", "features", "phonology", "loss", "pairs", "invent")
-KINDS = ("donor.train", "donor.official")
+KINDS = (TrainDonor.kind, ImportOfficial.kind)
 
 
 class DonorSummary(BaseModel):
@@ -36,21 +35,19 @@ def list_donors(store: Store, limit: int = 100, offset: int = 0) -> list[DonorSu
         DonorSummary(
             id=key,
             title=title,
-            imported=kind == "donor.official",
-            channels=result["channels"],
-            in_language=result.get("in_language"),
+            imported=kind == ImportOfficial.kind,
+            channels=saved.channels,
+            in_language=saved.in_language,
         )
         for key, kind, title, result in rows
-        if result
+        if result and (saved := SavedDonor.model_validate(result))
     ]
 
 
 def import_official(store: Store, name: str, checkpoint: Path) -> jobs.JobDetail:
     """The job's id is the donor's."""
     stored = store.files.put_bytes(checkpoint.read_bytes(), ".pt")
-    return jobs.start(
-        store, NewJob("donor.official", f"Import donor {name}", {"file": stored}, key_of("official", stored))
-    )
+    return jobs.start(store, ImportOfficial(file=stored).job(f"Import donor {name}"))
 
 
 def check_imported(store: Store, spec: StudySpec, arm: str) -> None:
@@ -59,11 +56,11 @@ def check_imported(store: Store, spec: StudySpec, arm: str) -> None:
     for donor in spec.checkpoints(arm):
         with store.read() as db:
             job = db.get(Job, donor)
-        if job is None or job.kind != "donor.official" or job.result is None:
+        if job is None or job.kind != ImportOfficial.kind or job.result is None:
             raise InputError(
                 f"{field}: there is no imported donor '{donor}'. Import it with: signlab donor import FILE"
             )
-        if (channels := job.result["channels"]) != spec.channels:
+        if (channels := SavedDonor.model_validate(job.result).channels) != spec.channels:
             raise InputError(f"{field}: donor {donor} takes {channels} channels. Set channels = {channels}.")
         if fixed := [key for key in _FIXED_BY_TRAINING if getattr(resolved, key) != getattr(Arm, key)]:
             raise InputError(f"{field}: a checkpoint's network and training are settled. Remove {listing(fixed)}.")

@@ -10,12 +10,12 @@ from sqlalchemy import select
 from signlab.app.errors import NotFoundError
 from signlab.app.operations import jobs
 from signlab.app.operations.paths import server_path
-from signlab.app.store import Store, uploads
-from signlab.app.store.queue import NewJob
+from signlab.app.store import Store, kinds, uploads
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.corpus.imports import ImportOptions, Mode
+from signlab.models.corpus.jobs import ImportClips, MirrorCorpus, Origin, PreviewImport, Reading
 
-KIND = "corpus.import_clips"
+KIND = ImportClips.kind
 _CORPUS = Job.params["name"].as_string()
 _NAME = re.compile(r"\w[^\x00-\x1f\x7f/\\?#%]{0,79}")
 
@@ -47,26 +47,27 @@ class ImportRequest(PreviewRequest):
 
 def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
     """The job's result has `preview`."""
-    return jobs.start(store, NewJob("corpus.preview", "Preview an import", origin_params(store, request)))
+    return jobs.start(store, PreviewImport(**dict(reading(store, request))).job("Preview an import"))
 
 
 def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
     """The same import that is already under way, as after a command was killed, is joined and not doubled."""
-    params = origin_params(store, request) | {"name": request.name, "mode": request.mode}
+    params = ImportClips(**dict(reading(store, request)), name=request.name, mode=request.mode)
     with store.read() as db:
-        active = db.execute(select(Job.id, Job.params).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
-    if same := next((job for job, others in active if others == params), None):
+        active = db.scalars(select(Job).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
+    if same := next((job.id for job in active if kinds.params_of(job) == params), None):
         return jobs.get_job(store, same)
-    return jobs.start(store, NewJob(KIND, f"Import {request.name}", params))
+    return jobs.start(store, params.job(f"Import {request.name}"))
 
 
 def previewed(store: Store, job: str) -> dict[str, Any]:
     """The request that a preview's job answers, to ask again with other options or to import."""
     with store.read() as db:
-        params = db.scalar(select(Job.params).where(Job.id == job, Job.kind == "corpus.preview"))
+        params = db.scalar(select(Job.params).where(Job.id == job, Job.kind == PreviewImport.kind))
     if params is None:
         raise NotFoundError(f"There is no preview '{job}'.")
-    return dict(params["origin"] | params["options"])
+    preview = PreviewImport.model_validate(params)
+    return preview.origin.stored() | preview.options.model_dump()
 
 
 def under_way(store: Store) -> dict[str, jobs.JobDetail]:
@@ -79,16 +80,16 @@ def under_way(store: Store) -> dict[str, jobs.JobDetail]:
 
 def latest_change(store: Store, name: str) -> jobs.JobDetail | None:
     """The last job that was asked to import or mirror this corpus."""
-    changes = select(Job.id).where(Job.kind.in_((KIND, "corpus.mirror")), name == _CORPUS)
+    changes = select(Job.id).where(Job.kind.in_((KIND, MirrorCorpus.kind)), name == _CORPUS)
     with store.read() as db:
         job = db.scalar(changes.order_by(Job.position.desc()).limit(1))
     return jobs.get_job(store, job) if job else None
 
 
-def origin_params(store: Store, request: PreviewRequest) -> dict[str, Any]:
-    """What a job needs to read the request's files. An upload is kept while an active job has these."""
+def reading(store: Store, request: PreviewRequest) -> Reading:
+    """What a job needs to read the request's files."""
     if request.upload:
-        origin = {"upload": uploads.find(store, request.upload).id}
+        origin = Origin(upload=uploads.find(store, request.upload).id)
     else:
-        origin = {"path": str(server_path(store, request.path or ""))}
-    return {"origin": origin, "options": request.model_dump(include=set(ImportOptions.model_fields))}
+        origin = Origin(path=str(server_path(store, request.path or "")))
+    return Reading(origin=origin, options=ImportOptions(**request.model_dump(include=set(ImportOptions.model_fields))))

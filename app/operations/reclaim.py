@@ -1,26 +1,24 @@
 """Freeing what nothing needs any more: the work of deleted studies, and old versions of corpora.
 
-Rows name each other, and files, by keys inside their JSON. So whatever a kept row's text names is kept too, and a new
-kind of job needs no rule of its own.
+Whatever a kept row names is kept too: a job through its records, a study through its plan. If one of them cannot be
+read, nothing is deleted.
 """
 
-import re
 import time
 from collections.abc import Iterator
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
-from signlab.app.store import Store
+from signlab.app.store import Store, kinds
 from signlab.app.store.database import now
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Cell, CorpusName, CorpusVersion, Job, Need, StoredEpisode, Study, StudyJob
+from signlab.models.jobs import references
+from signlab.models.transfer.planning.plan import Plan
 
 GRACE_SECONDS = 3600  # a job writes its file before the row that names it
-_KEY = re.compile(r"\b(?:[0-9a-f]{64}|[0-9a-f]{16})\b")
-_WANTED_FOR_THEMSELVES = ("donor.official", "dominance.")
 
 
 class Reclaimed(BaseModel):
@@ -42,7 +40,7 @@ def reclaim(store: Store, dry_run: bool = False, grace: float = GRACE_SECONDS) -
     files = {
         name: size
         for name, size, written in store.files.listing()
-        if written < time.time() - grace and (name[:64] not in kept or name.endswith(".partial"))
+        if written < time.time() - grace and (name not in kept)
     }
     for name in () if dry_run else files:
         store.files.remove(name)
@@ -50,31 +48,37 @@ def reclaim(store: Store, dry_run: bool = False, grace: float = GRACE_SECONDS) -
 
 
 def _needed(db: Session, grace: float) -> set[str]:
-    def keys(*query: Any) -> set[str]:
-        return {key for one in query for row in db.execute(one) for key in _KEY.findall(repr(tuple(row)))}
-
-    own = (Job.kind.startswith(kind) & (Job.state == "done") for kind in _WANTED_FOR_THEMSELVES)
-    new = keys(
-        select(Study.plan, Study.spec),
-        select(StudyJob.job),
-        select(CorpusName.version, CorpusName.details),
-        select(StoredRecogniser.__table__),
-        select(Job.id).where(or_(Job.state.in_(ACTIVE), Job.finished > now() - grace, *own)),
-    )
+    """Keys and file names."""
     kept: set[str] = set()
+    new = set(_roots(db, grace))
     while new:
         kept |= new
-        named: set[str] = set()
-        for part in _parts({key for key in new if len(key) == 16}):
-            named |= keys(
-                select(Job.params, Job.result, Job.checkpoint).where(Job.id.in_(part)),
-                select(Need.needs).where(Need.job.in_(part)),
-                select(CorpusVersion.arrays, CorpusVersion.measures).where(CorpusVersion.id.in_(part)),
-                select(StoredEpisode.corpus).where(StoredEpisode.id.in_(part)),
-                select(Cell.job).where(Cell.series.in_(part)).distinct(),
-            )
-        new = named - kept
+        new = {name for part in _parts(new) for name in _named_by(db, part) if name} - kept
     return kept
+
+
+def _roots(db: Session, grace: float) -> Iterator[str]:
+    """What users have, and the work that is under way or has just ended."""
+    for kind, plan in db.execute(select(Study.kind, Study.plan)):
+        yield from references(Plan.model_validate(plan)) if kind in ("transfer", "imported") else kinds.strings(plan)
+    yield from db.scalars(select(StudyJob.job))
+    for named in db.scalars(select(CorpusName)):
+        yield from (named.version, named.details.get("recorded", named.version))
+    for recogniser in db.scalars(select(StoredRecogniser)):
+        yield from (recogniser.donor, recogniser.encoder, recogniser.examples)
+    passing = Job.kind.in_([kind for kind, record in kinds.KINDS.items() if not record.lasting])
+    lasting = ~passing & ~Job.kind.startswith("topics.") & (Job.state == "done")  # as an unknown kind may be
+    yield from db.scalars(select(Job.id).where(or_(Job.state.in_(ACTIVE), Job.finished > now() - grace, lasting)))
+
+
+def _named_by(db: Session, keys: list[str]) -> Iterator[str | None]:
+    for job in db.scalars(select(Job).where(Job.id.in_(keys))):
+        yield from (*kinds.named_by_params(job), *kinds.named_by_result(job), job.checkpoint)
+    for version in db.scalars(select(CorpusVersion).where(CorpusVersion.id.in_(keys))):
+        yield from (*version.arrays.values(), *version.measures.values())
+    yield from db.scalars(select(Need.needs).where(Need.job.in_(keys)))
+    yield from db.scalars(select(StoredEpisode.corpus).where(StoredEpisode.id.in_(keys)))
+    yield from db.scalars(select(Cell.job).where(Cell.series.in_(keys)).distinct())
 
 
 def _parts(keys: set[str], size: int = 5000) -> Iterator[list[str]]:

@@ -1,25 +1,25 @@
 """Building, changing and listing recognisers. Each change is a job, whose result names the recogniser."""
 
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 from pydantic import Field, model_validator
 from sqlalchemy import select
 
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs
-from signlab.app.operations.imports import AddressName, PreviewRequest, origin_params
-from signlab.app.store import Store, corpora, queue, recognisers
-from signlab.app.store.queue import NewJob
+from signlab.app.operations.imports import AddressName, PreviewRequest, reading
+from signlab.app.store import Store, corpora, kinds, queue, recognisers
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Job
+from signlab.models.arms import Arm
 from signlab.models.audit.playback import Playback, playback
-from signlab.models.cache_keys import key_of
 from signlab.models.errors import InputError, choices
 from signlab.models.fields import Name, Strict
+from signlab.models.jobs import JobParams
 from signlab.models.recogniser.examples import without
+from signlab.models.recogniser.jobs import AddClips, BuildRecogniser, ExportEncoder, RemoveClips
 from signlab.models.recogniser.records import Assessment, Mirroring
-
-EXPORT_VERSION = 1  # raise it when a change to the exported encoder must reach new recognisers of old donors
+from signlab.models.transfer.jobs.donor import TrainDonor
 
 
 class BuildRequest(Strict):
@@ -70,29 +70,23 @@ def start_build(store: Store, request: BuildRequest) -> jobs.JobDetail:
         if donor.state != "done":
             raise ConflictError(f"The donor {donor.id} is not ready: its job is {donor.state}.")
         recognisers.refuse_to_lose_clips(db.get(StoredRecogniser, request.name), request.replace)
-        encoder = {"donor": donor.id, "mirroring": request.mirroring or _usual_mirroring(donor.params.get("arm", {}))}
-        export = NewJob("recogniser.export", f"Export donor {donor.id}", encoder, key_of(EXPORT_VERSION, encoder))
-        params = request.model_dump() | encoder | {"version": source.version, "export": export.id}
-        build = NewJob("recogniser.build", f"Build recogniser {request.name}", params, needs=[export.id])
+        mirroring = request.mirroring or _usual_mirroring(kinds.params_of(donor))
+        export = ExportEncoder(donor=donor.id, mirroring=mirroring).job(f"Export donor {donor.id}")
+        settled = {"mirroring": mirroring, "version": source.version, "export": export.id}
+        build = BuildRecogniser(**request.model_dump() | settled).job(f"Build recogniser {request.name}")
         queue.enqueue(db, [export, build])
     return jobs.get_job(store, build.id)
 
 
 def start_adding(store: Store, name: str, request: PreviewRequest) -> jobs.JobDetail:
     """The job's result has the ids of the new `clips`, and those files that were `skipped`."""
-    return jobs.start(store, NewJob("recogniser.add", f"Add clips to {name}", reading_params(store, name, request)))
+    params = AddClips(name=stored(store, name).name, **dict(reading(store, request)))
+    return jobs.start(store, params.job(f"Add clips to {name}"))
 
 
 def start_removing(store: Store, name: str, removal: Removal) -> jobs.JobDetail:
     without(corpora.open_version(store, stored(store, name).examples).corpus, removal.words, removal.clips)
-    params = {"name": name, **removal.model_dump()}
-    return jobs.start(store, NewJob("recogniser.remove", f"Remove clips from {name}", params))
-
-
-def reading_params(store: Store, name: str, request: PreviewRequest) -> dict[str, Any]:
-    """Of a job that reads the user's files for this recogniser."""
-    stored(store, name)
-    return {"name": name} | origin_params(store, request)
+    return jobs.start(store, RemoveClips(name=name, **dict(removal)).job(f"Remove clips from {name}"))
 
 
 def stored(store: Store, name: str) -> StoredRecogniser:
@@ -139,10 +133,10 @@ def delete(store: Store, name: str) -> None:
     recognisers.remove_model(store, row.revision)
 
 
-def _usual_mirroring(arm: dict[str, Any]) -> str:
+def _usual_mirroring(donor: JobParams) -> Mirroring:
     """Both images serve a donor trained for matching, and one whose rule comes from another package."""
-    rule = arm.get("dominance", "none")
-    return "both" if arm.get("loss") == "cosine" or rule not in get_args(Mirroring) else rule
+    arm = donor.arm if isinstance(donor, TrainDonor) else Arm()
+    return next((rule for rule in get_args(Mirroring) if rule == arm.dominance and arm.loss != "cosine"), "both")
 
 
 def _record(row: StoredRecogniser) -> RecogniserRecord:

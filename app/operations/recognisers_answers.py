@@ -8,15 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from signlab.app.errors import NotFoundError
 from signlab.app.operations import jobs
-from signlab.app.operations.imports import PreviewRequest
-from signlab.app.operations.recognisers import reading_params, stored
+from signlab.app.operations.imports import PreviewRequest, reading
+from signlab.app.operations.recognisers import stored
 from signlab.app.store import Store, recognisers, uploads
-from signlab.app.store.queue import NewJob
 from signlab.models.audit.playback import Playback, playback
 from signlab.models.corpus import Clip, Corpus
 from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError
 from signlab.models.npz import read_npz
+from signlab.models.recogniser.jobs import Predict, Predicted
 from signlab.models.recogniser.records import Answer
 
 if TYPE_CHECKING:
@@ -52,18 +52,19 @@ def answer(store: Store, name: str, given: Landmarks) -> Answer:
 
 
 def ask(store: Store, name: str, question: Question) -> jobs.JobDetail:
-    params = reading_params(store, name, question) | {"keep": question.keep}
-    return jobs.start(store, NewJob("recogniser.predict", f"Ask {name}", params))
+    params = Predict(name=stored(store, name).name, keep=question.keep, **dict(reading(store, question)))
+    return jobs.start(store, params.job(f"Ask {name}"))
 
 
 def play_question(store: Store, job: str, clip: int) -> Playback:
     """A clip that was asked about with `keep`, as it was tracked."""
     record = jobs.get_job(store, job)
-    if record.kind != "recogniser.predict" or not record.result or "kept" not in record.result:
+    result = Predicted.model_validate(record.result) if record.kind == Predict.kind and record.result else None
+    if result is None or result.kept is None:
         raise NotFoundError(f"The job {job} is not an answer that kept its clips.")
-    if not 0 <= clip < len(record.result["predictions"]):
+    if not 0 <= clip < len(result.predictions):
         raise NotFoundError(f"This answer has no clip {clip}.")
-    upload = uploads.find(store, record.result["kept"])
+    upload = uploads.find(store, result.kept)
     with upload.local(*upload.files) as path:
         return playback(read_npz(path), clip)
 

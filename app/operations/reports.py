@@ -9,6 +9,7 @@ from sqlalchemy import select
 from signlab.app.errors import ConflictError
 from signlab.app.operations import studies
 from signlab.app.store import Store
+from signlab.app.store.kinds import KINDS as JOB_KINDS
 from signlab.app.store.tables import Cell, Job, StudyJob
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.report import gains
@@ -46,10 +47,10 @@ def results(store: Store, study: str) -> Results:
     stored = select(Cell.series, Cell.episode, Cell.accuracy, Cell.tallies).where(
         Cell.series.in_({s.id for s in plan.series})
     )
-    done = select(Job.id, Job.result).join(StudyJob).where(StudyJob.study == study, Job.state == "done")
+    done = select(Job.id, Job.kind, Job.result).join(StudyJob).where(StudyJob.study == study, Job.state == "done")
     with store.read() as db:
         cells = [row for row in db.connection().execute(stored) if row.episode in episodes]
-        jobs = {key: result or {} for key, result in db.execute(done)}
+        jobs = {key: JOB_KINDS[kind].Result.model_validate(result) for key, kind, result in db.execute(done)}
     accuracy = {(series, episode): value for series, episode, value, _ in cells}
     return Results(plan, accuracy, {(series, episode): tally for series, episode, _, tally in cells if tally}, jobs)
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
@@ -18,10 +17,8 @@ from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
 from signlab.models.transfer.planning.imported import read_cells
 from signlab.models.transfer.planning.plan import Plan
-from signlab.models.transfer.planning.study import Planned, Task, plan_study
+from signlab.models.transfer.planning.study import Planned, plan_study
 from signlab.models.transfer.spec import StudySpec
-
-_ON_CPU = ("adaptation.prototype", "adaptation.landmarks")
 
 
 class Size(BaseModel):
@@ -115,8 +112,9 @@ def _training_memory(store: Store, db: Session) -> float:
 
 
 def _queue(store: Store, study: str, spec: StudySpec, planned: Planned, is_new: bool) -> studies.StudyDetail:
-    plan, files = planned.plan, dict[bytes, str]()
-    jobs = [_job(store, task, files) for task in planned.tasks.values()]
+    plan = planned.plan
+    for data in planned.files.values():
+        store.files.put_bytes(data, ".npy")
     with store.write() as db:
         if not is_new:
             studies.find(db, study)  # it may have been deleted meanwhile
@@ -126,16 +124,8 @@ def _queue(store: Store, study: str, spec: StudySpec, planned: Planned, is_new: 
             own = {e.id: planned.episodes[e.id] for e in plan.episodes if e.target == target.name}
             cells.save_episodes(db, str(target.version), own)
         db.flush()
-        queue.enqueue(db, jobs, priority=_priority(plan), studies=[study])
+        queue.enqueue(db, planned.tasks.values(), priority=_priority(plan), studies=[study])
     return studies.get_study(store, study)
-
-
-def _job(store: Store, task: Task, files: dict[bytes, str]) -> queue.NewJob:
-    params = dict(task.params)
-    for name, value in params.items():
-        if isinstance(value, np.ndarray):
-            params[name] = files[value.tobytes()] = files.get(value.tobytes()) or store.files.put_array(value)
-    return queue.NewJob(task.kind, task.title, params, task.id, task.needs, gpu=task.kind not in _ON_CPU)
 
 
 def _priority(plan: Plan) -> int:

@@ -1,8 +1,6 @@
 """Queueing, stopping and reviving jobs. Every function runs inside the caller's write transaction."""
 
-import secrets
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 from sqlalchemy import exists, func, insert, select, update
@@ -10,24 +8,10 @@ from sqlalchemy.orm import Session, aliased
 
 from signlab.app.store.database import now
 from signlab.app.store.tables import ACTIVE, Job, Need, Study, StudyJob
+from signlab.models.jobs import NewJob as NewJob
+from signlab.models.jobs import new_id as new_id
 
 INTERACTIVE = 0  # someone is waiting for it; a study's priority is its size, so that small ones are not starved
-
-
-def new_id() -> str:
-    return secrets.token_hex(8)
-
-
-@dataclass(frozen=True)
-class NewJob:
-    """Give as `id` the key of all that decides the result, and equal work is done once."""
-
-    kind: str
-    title: str
-    params: dict[str, Any]
-    id: str = field(default_factory=new_id)
-    needs: Sequence[str] = ()
-    gpu: bool = False
 
 
 def enqueue(

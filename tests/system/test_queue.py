@@ -15,6 +15,7 @@ from signlab.app.store import Store, leases, queue
 from signlab.app.store.database import Database
 from signlab.app.store.tables import Base, Job, Study, Worker
 from signlab.models.errors import InputError
+from signlab.models.jobs import JobResult
 from signlab.worker.job import LeaseLost, RunningJob, Waiting
 from tests.servers import postgres
 
@@ -135,7 +136,7 @@ def test_a_job_waits_for_its_own_jobs_and_takes_them_along_when_cancelled(store)
     add(store, job("parent"))
     lease = claim(store, "parent")
     with pytest.raises(Waiting):
-        RunningJob(store, lease).wait_for([job("x"), job("y")])
+        RunningJob(store, lease).wait_for([job("x"), job("y")], JobResult)
     with store.write() as db:
         lease.give_back(db)
         leases.claim(db, "x", "worker", 60).finish(db, {})

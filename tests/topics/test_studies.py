@@ -109,7 +109,7 @@ def test_poses_and_donor_features_from_constructed_videos(lab):
         queue.enqueue(db, [queue.NewJob("donor.train", "A donor", {}, "d")])
     lease, _ = lab.claim()
     with lab.store.write() as db:
-        lease.finish(db, {"weights": weights})
+        lease.finish(db, {"weights": weights, "channels": 2, "words": 2})
 
     features = ["cartesian", "angular", "donor"]
     report = lab.report(features=features, donor="d", architectures=["perceiver", "best"], constructed=True)

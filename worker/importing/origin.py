@@ -1,4 +1,4 @@
-"""A job's origin, `{"path": …}` or `{"upload": …}`, as a source for the readers."""
+"""A job's origin as a source for the readers."""
 
 import posixpath
 from collections.abc import Iterator
@@ -6,20 +6,21 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from signlab.app.store import Store, uploads
+from signlab.models.corpus.jobs import Origin, Reading
 from signlab.worker.job import RunningJob
 from signlab.worker.readers import Source
 from signlab.worker.readers.source import is_clutter
 
 
-def open_origin(store: Store, origin: dict[str, str]) -> Source:
-    if "upload" in origin:
-        return UploadedSource(uploads.find(store, origin["upload"]))
-    return Source.at(Path(origin["path"]))
+def open_origin(store: Store, origin: Origin) -> Source:
+    if origin.upload:
+        return UploadedSource(uploads.find(store, origin.upload))
+    return Source.at(Path(str(origin.path)))
 
 
-def discard_upload(job: RunningJob) -> None:
+def discard_upload(job: RunningJob[Reading]) -> None:
     """Once it has been read, since it shows people."""
-    if upload := job.params["origin"].get("upload"):
+    if upload := job.params.origin.upload:
         uploads.remove(job.store, upload, despite=job.id)
 
 

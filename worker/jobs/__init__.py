@@ -1,1 +1,1 @@
-"""A job of kind "module.function" runs that function here. It takes a RunningJob and returns its result as a dict."""
+"""A job of kind "module.function" runs that function here: from a RunningJob to the record of its result."""

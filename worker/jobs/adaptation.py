@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -16,62 +15,65 @@ from signlab.models.donor import Donor
 from signlab.models.fewshot.adaptation import by_finetuning, by_matching, by_prototypes, describer, raw_landmarks
 from signlab.models.fewshot.episodes import Episode
 from signlab.models.fewshot.scoring import tallies
-from signlab.models.recipes import Recipe, View
+from signlab.models.recipes import View
+from signlab.models.transfer.jobs.adaptation import (
+    Embed,
+    Embedded,
+    EmbeddingMap,
+    FillCells,
+    Filled,
+    Finetune,
+    MatchLandmarks,
+    MatchPrototypes,
+    OnTarget,
+    TrainFromScratch,
+)
 from signlab.worker.job import RunningJob
-from signlab.worker.jobs.donor import load_donor, setting
+from signlab.worker.jobs.donor import load_donor
 
 
-def embed(job: RunningJob) -> dict[str, Any]:
+def embed(job: RunningJob[Embed]) -> Embedded:
     from signlab.models.fewshot.mechanism import dominance_readability, embedding_map  # scikit-learn is slow to load
 
-    source, embeddings = (
-        open_version(job.store, job.params["corpus"]),
-        load_donor(job, job.params["donor"]).embed(_clips(job)),
-    )
-    result: dict[str, Any] = {
-        "embeddings": job.store.files.put_array(embeddings),
-        "readability": dominance_readability(embeddings, source.measures.dominance, source.corpus.label),
-    }
-    if job.params["map"]:
+    source = open_version(job.store, job.params.corpus)
+    embeddings = load_donor(job, job.params.donor).embed(_clips(job))
+    readability = dominance_readability(embeddings, source.measures.dominance, source.corpus.label)
+    result = Embedded(embeddings=job.store.files.put_array(embeddings), readability=readability)
+    if job.params.map:
         clips, places = embedding_map(embeddings)
-        result["map"] = {"clips": clips.tolist(), "places": places.astype(float).round(2).tolist()}
+        result.map = EmbeddingMap(clips=clips.tolist(), places=places.astype(float).round(2).tolist())
     return result
 
 
-def prototype(job: RunningJob) -> dict[str, Any]:
-    if match := setting(job, "arm", Arm).match:
-        describe = describer(load_donor(job, job.params["donor"]), _clips(job), match)
+def prototype(job: RunningJob[MatchPrototypes]) -> Filled:
+    if match := job.params.arm.match:
+        describe = describer(load_donor(job, job.params.donor), _clips(job), match)
         return _fill(job, lambda episode: by_matching(describe, episode, match))
-    embeddings = job.store.files.array(job.result_of(job.params["embedding"])["embeddings"])
+    embeddings = job.store.files.array(job.result(str(job.params.embedding), Embedded).embeddings)
     return _fill(job, lambda episode: by_prototypes(embeddings, episode))
 
 
-def finetune(job: RunningJob) -> dict[str, Any]:
-    donor, clips = load_donor(job, job.params["donor"]), _clips(job)
-    recipe = replace(setting(job, "recipe", Recipe), frames=donor.recipe.frames)  # an imported donor brings its own
-    donor = replace(donor, arm=setting(job, "arm", Arm))
+def finetune(job: RunningJob[Finetune]) -> Filled:
+    donor, clips = load_donor(job, job.params.donor), _clips(job)
+    recipe = replace(job.params.recipe, frames=donor.recipe.frames)  # an imported donor brings its own
+    donor = replace(donor, arm=job.params.arm)
     return _fill(job, lambda episode: by_finetuning(donor, clips, episode, recipe))
 
 
-def scratch(job: RunningJob) -> dict[str, Any]:
-    arm, recipe, view, clips = (
-        setting(job, "arm", Arm),
-        setting(job, "recipe", Recipe),
-        setting(job, "view", View),
-        _clips(job),
-    )
+def scratch(job: RunningJob[TrainFromScratch]) -> Filled:
+    arm, recipe, view, clips = job.params.arm, job.params.recipe, job.params.view, _clips(job)
     return _fill(
         job, lambda e: by_finetuning(Donor.untrained(arm, recipe, view, e.words, e.eval_seed), clips, e, recipe)
     )
 
 
-def landmarks(job: RunningJob) -> dict[str, Any]:
-    coordinates = raw_landmarks(_clips(job), job.params["frames"])
+def landmarks(job: RunningJob[MatchLandmarks]) -> Filled:
+    coordinates = raw_landmarks(_clips(job), job.params.frames)
     return _fill(job, lambda episode: by_prototypes(coordinates, episode))
 
 
-def _clips(job: RunningJob) -> Clips:
-    return _prepared(job.store, job.params["corpus"], setting(job, "view", View), setting(job, "arm", Arm))
+def _clips(job: RunningJob[OnTarget]) -> Clips:
+    return _prepared(job.store, job.params.corpus, job.params.view, job.params.arm)
 
 
 @lru_cache(maxsize=4)
@@ -79,12 +81,12 @@ def _prepared(store: Store, version: str, view: View, arm: Arm) -> Clips:
     return Clips.prepare(open_version(store, version).corpus, view, arm)
 
 
-def _fill(job: RunningJob, predict: Callable[[Episode], np.ndarray]) -> dict[str, Any]:
-    series, source = job.params["series"], open_version(job.store, job.params["corpus"])
+def _fill(job: RunningJob[FillCells], predict: Callable[[Episode], np.ndarray]) -> Filled:
+    series, source = job.params.series, open_version(job.store, job.params.corpus)
     with job.store.read() as db:
-        episodes, finished = cells.load_episodes(db, job.params["episodes"]), cells.finished_episodes(db, series)
+        episodes, finished = cells.load_episodes(db, job.params.episodes), cells.finished_episodes(db, series)
     groups, dominance = (
-        source.corpus.columns.get(job.params["split_by"], source.corpus.signer),
+        source.corpus.columns.get(job.params.split_by, source.corpus.signer),
         source.measures.dominance,
     )
     waiting = sorted(episodes.keys() - finished, key=lambda key: (episodes[key].eval_seed, episodes[key].shots))
@@ -105,4 +107,4 @@ def _fill(job: RunningJob, predict: Callable[[Episode], np.ndarray]) -> dict[str
             db.merge(cell)  # another study's job may have reached the same cell first
         left -= episode.support.size
         job.advance(1 - left / total)
-    return {"cells": len(episodes)}
+    return Filled(cells=len(episodes))

@@ -3,16 +3,29 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from signlab.app.store import uploads
-from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import ImportOptions, Remark
+from signlab.models.corpus.jobs import (
+    ExtractClips,
+    Extracted,
+    ImportClips,
+    MirrorCorpus,
+    NamedVersion,
+    Previewed,
+    PreviewImport,
+    ReadClip,
+    Reading,
+    UnreadClip,
+)
 from signlab.models.errors import InputError
+from signlab.models.jobs import NewJob
 from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.importing.origin import discard_upload, open_origin
@@ -29,12 +42,12 @@ class _NoTracker(Exception):
     """It would fail every clip, so it must not pass for one clip's fault."""
 
 
-def preview(job: RunningJob) -> dict[str, Any]:
-    return {"preview": _plan(job).preview().model_dump()}
+def preview(job: RunningJob[PreviewImport]) -> Previewed:
+    return Previewed(preview=_plan(job).preview())
 
 
-def import_clips(job: RunningJob) -> dict[str, Any]:
-    name, mode = job.params["name"], job.params["mode"]
+def import_clips(job: RunningJob[ImportClips]) -> NamedVersion:
+    name, mode = job.params.name, job.params.mode
     if job.checkpoint is None:
         plan = _plan(job)
         if plan.problem:
@@ -49,28 +62,28 @@ def import_clips(job: RunningJob) -> dict[str, Any]:
 
     saved = json.loads(job.store.files.local(str(job.checkpoint)).read_bytes())
     entries, details = ENTRIES.validate_python(saved["entries"]), saved["details"]
-    results = job.wait_for(_batches(job, entries), priority=len(str(len(entries) * _WORK_A_CLIP)))
+    results = job.wait_for(list(_batches(job, entries)), Extracted, priority=len(str(len(entries) * _WORK_A_CLIP)))
     read = []
-    for entry, outcome in zip(entries, (outcome for result in results for outcome in result["clips"]), strict=True):
+    for entry, outcome in zip(entries, (outcome for result in results for outcome in result.clips), strict=True):
         file = entry.item.name + (f" ({entry.segment})" if entry.segment else "")
-        if "reason" in outcome:
-            details["skipped"].insert(0, {"file": file, "reason": outcome["reason"]})
+        if isinstance(outcome, UnreadClip):
+            details["skipped"].insert(0, {"file": file, "reason": outcome.reason})
         else:
-            details["warnings"] += [{"file": file, "reason": w, "clip": entry.clip_id} for w in outcome["warnings"]]
+            details["warnings"] += [{"file": file, "reason": w, "clip": entry.clip_id} for w in outcome.warnings]
             read.append((entry, outcome))
     if not read:
         raise InputError(f"No clip could be read. {summarise([Remark(**remark) for remark in details['skipped']])}")
     with job.store.files.scratch() as path:
         corpus = concatenate(_clips(job, read, saved["language"]), path.parent)
         version = naming.publish(job, name, corpus, details, mode)
-    return _finish(job, version, extracted=sum(outcome["extracted"] for _, outcome in read))
+    return _finish(job, version, extracted=sum(outcome.extracted for _, outcome in read))
 
 
-def extract(job: RunningJob) -> dict[str, Any]:
+def extract(job: RunningJob[ExtractClips]) -> Extracted:
     """Each clip is stored as it ends, so a batch that runs again goes on where it stopped."""
-    entries, options = ENTRIES.validate_python(job.params["entries"]), ImportOptions(**job.params["options"])
-    outcomes = []
-    with open_origin(job.store, job.params["origin"]) as source, ExitStack() as opened:
+    entries, options = ENTRIES.validate_python(job.params.entries), job.params.options
+    outcomes: list[ReadClip | UnreadClip] = []
+    with open_origin(job.store, job.params.origin) as source, ExitStack() as opened:
 
         @cache
         def tracker() -> Tracker:
@@ -82,24 +95,25 @@ def extract(job: RunningJob) -> dict[str, Any]:
         hashed = cache(lambda item: content_hash(source, item))  # a long video may hold many clips
         for entry in entries:
             try:
-                content = key_of(hashed(entry.item), entry.segment)
+                content = key_of(hashed(entry.item), entry.segment and entry.segment.stated())
                 outcomes.append(_extract(job, source, entry, content, options, tracker))
             except _NoTracker as error:
                 raise InputError(str(error)) from error
             except InputError as error:
-                outcomes.append({"reason": str(error)})
+                outcomes.append(UnreadClip(reason=str(error)))
             if entry.item.kind == "video" or len(outcomes) % 50 == 0 or len(outcomes) == len(entries):
                 job.advance(len(outcomes) / len(entries))
-    return {"clips": outcomes}
+    return Extracted(clips=outcomes)
 
 
-def mirror(job: RunningJob) -> dict[str, Any]:
-    return {"corpus": job.params["name"], "version": naming.mark_mirrored(job, **job.params)}
+def mirror(job: RunningJob[MirrorCorpus]) -> NamedVersion:
+    name = job.params.name
+    return NamedVersion(corpus=name, version=naming.mark_mirrored(job, name, job.params.mirrored))
 
 
-def _plan(job: RunningJob) -> Plan:
-    with open_origin(job.store, job.params["origin"]) as source:
-        return plan_import(source, ImportOptions(**job.params["options"]))
+def _plan(job: RunningJob[Reading]) -> Plan:
+    with open_origin(job.store, job.params.origin) as source:
+        return plan_import(source, job.params.options)
 
 
 def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
@@ -117,7 +131,7 @@ def _save_plan(job: RunningJob, plan: Plan, details: dict[str, Any]) -> None:
     job.log(f"Recognised {plan.title}: {len(plan.entries):,} clips to read, {len(plan.skipped):,} left out.")
 
 
-def _batches(job: RunningJob, entries: list[Entry]) -> list[NewJob]:
+def _batches(job: RunningJob[ImportClips], entries: list[Entry]) -> Iterator[NewJob]:
     weights = [
         1 / _VIDEOS_A_BATCH if entry.item.kind == "video" else max(len(entry.item.parts), 1) / _LANDMARK_FILES_A_BATCH
         for entry in entries
@@ -128,21 +142,15 @@ def _batches(job: RunningJob, entries: list[Entry]) -> list[NewJob]:
             starts.append(index)
             weight = 0
         weight += own
-    shared = {"origin": job.params["origin"], "options": job.params["options"]}
-    return [
-        NewJob(
-            "corpus.extract",
-            f"Read clips {start + 1:,} to {end:,} of {job.params['name']}",
-            shared | {"entries": ENTRIES.dump_python(entries[start:end], mode="json")},
-            id=key_of(job.id, start),
-        )
-        for start, end in zip(starts, [*starts[1:], len(entries)], strict=True)
-    ]
+    for start, end in zip(starts, [*starts[1:], len(entries)], strict=True):
+        part = ENTRIES.dump_python(entries[start:end], mode="json")
+        batch = ExtractClips(origin=job.params.origin, options=job.params.options, entries=part)
+        yield replace(batch.job(f"Read clips {start + 1:,} to {end:,} of {job.params.name}"), id=key_of(job.id, start))
 
 
 def _extract(
     job: RunningJob, source: Source, entry: Entry, content: str, options: ImportOptions, tracker: Callable[[], Tracker]
-) -> dict[str, Any]:
+) -> ReadClip:
     key = tracks.track_key(content, entry, options)
     if (track := (stored := tracks.load(job.store, key))) is None:
         track = read_track(source, entry, options, tracker)
@@ -150,20 +158,20 @@ def _extract(
     columns = {"content": content} | (
         {"tracker": tracker_version(options.tracker)} if entry.item.kind == "video" else {}
     )
-    return {"track": key, "columns": columns, "warnings": track.warnings, "extracted": stored is None}
+    return ReadClip(track=key, columns=columns, warnings=track.warnings, extracted=stored is None)
 
 
-def _clips(job: RunningJob, read: list[tuple[Entry, dict[str, Any]]], language: str) -> Iterator[Corpus]:
+def _clips(job: RunningJob, read: list[tuple[Entry, ReadClip]], language: str) -> Iterator[Corpus]:
     for start in range(0, len(read), 100):
         clips = []
         for entry, outcome in read[start : start + 100]:
-            if (track := tracks.load(job.store, outcome["track"])) is None:
+            if (track := tracks.load(job.store, outcome.track)) is None:
                 raise InputError(f"The stored landmarks of {entry.item.name} are gone. Import again.")
-            clips.append(as_clip(entry, track, **outcome["columns"]))
+            clips.append(as_clip(entry, track, **outcome.columns))
         yield Corpus.from_clips(clips, language)
 
 
-def _finish(job: RunningJob, version: str, **counts: int) -> dict[str, Any]:
+def _finish(job: RunningJob[ImportClips], version: str, extracted: int | None = None) -> NamedVersion:
     discard_upload(job)
     uploads.remove_expired(job.store)
-    return {"corpus": job.params["name"], "version": version, **counts}
+    return NamedVersion(corpus=job.params.name, version=version, extracted=extracted)

@@ -1,34 +1,33 @@
 """Learning which hand leads from one corpus, and reading it in another."""
 
-from typing import Any
-
 import torch
 
 from signlab.app.store.corpora import open_version
 from signlab.models.clips import best_device
 from signlab.models.donor import read_tensors
+from signlab.models.handedness.jobs import DominanceLogits, DominanceWeights, LearnDominance, ReadDominance
 from signlab.models.handedness.network import DominanceNetwork, recipe_for, start_learning
 from signlab.models.handedness.pooling import Dominance, people
 from signlab.models.recipes import Recipe
 from signlab.worker.job import RunningJob
 
 
-def learn(job: RunningJob) -> dict[str, Any]:
-    corpus = open_version(job.store, job.params["corpus"]).corpus
-    recipe = recipe_for(len(corpus), job.params["preset"])
+def learn(job: RunningJob[LearnDominance]) -> DominanceWeights:
+    corpus = open_version(job.store, job.params.corpus).corpus
+    recipe = recipe_for(len(corpus), job.params.preset)
     network, training = start_learning(corpus, recipe)
     job.log(f"{len(corpus)} clips, {int((training.labels[:, 1] > 0).sum())} taken as left-handed; {training.device}.")
     for epoch in training.epochs():
         job.advance(epoch.number / recipe.epochs, epoch.number, {"loss": epoch.loss})
     with job.store.files.scratch(".pt") as path:
         torch.save({"weights": network.state_dict(), "recipe": vars(recipe), "words": network.words}, path)
-        return {"weights": job.store.files.put(path)}
+        return DominanceWeights(weights=job.store.files.put(path))
 
 
-def read(job: RunningJob) -> dict[str, Any]:
-    corpus, files = open_version(job.store, job.params["corpus"]).corpus, job.store.files
-    saved = read_tensors(files.local(job.result_of(job.params["network"])["weights"]))
+def read(job: RunningJob[ReadDominance]) -> DominanceLogits:
+    corpus, files = open_version(job.store, job.params.corpus).corpus, job.store.files
+    saved = read_tensors(files.local(job.result(job.params.network, DominanceWeights).weights))
     network = DominanceNetwork(Recipe(**saved["recipe"]), saved["words"]).to(best_device())
     network.load_state_dict(saved["weights"])
     dominance = Dominance.of(*network.read(corpus), corpus.label, people(corpus))
-    return {"alone": files.put_array(dominance.alone), "pooled": files.put_array(dominance.pooled)}
+    return DominanceLogits(alone=files.put_array(dominance.alone), pooled=files.put_array(dominance.pooled))

@@ -1,40 +1,39 @@
 """Training, importing and probing donors. A donor's id is that of the job which made it."""
 
 import time
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter
 
 from signlab.app.store.corpora import open_version
-from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor, read_tensors, start_donor
 from signlab.models.errors import DivergedError
 from signlab.models.fewshot.occlusion import by_dominance, logit_falls
-from signlab.models.recipes import Recipe, View
+from signlab.models.transfer.jobs.donor import (
+    ImportOfficial,
+    Occluded,
+    OccludedGroup,
+    OccludeDonor,
+    SavedDonor,
+    TrainDonor,
+)
 from signlab.worker.job import RunningJob
 
 _CURVE_POINTS = 10  # held-out clips are scored about this often; nothing is chosen by it
 _OCCLUDED_CLIPS = 1000
 
-Setting = TypeVar("Setting")
-
-
-def setting(job: RunningJob, name: str, kind: type[Setting]) -> Setting:
-    return TypeAdapter(kind).validate_python(job.params[name])
-
 
 def load_donor(job: RunningJob, donor: str) -> Donor:
-    return Donor.load(job.store.files.local(job.result_of(donor)["weights"]))
+    return Donor.load(job.store.files.local(job.result(donor, SavedDonor).weights))
 
 
-def train(job: RunningJob) -> dict[str, Any]:
-    params, files, recipe = job.params, job.store.files, setting(job, "recipe", Recipe)
-    corpus, held_out = open_version(job.store, params["corpus"]).corpus, files.array(params["held_out"])
-    chosen, arm, view = files.array(params["train"]), setting(job, "arm", Arm), setting(job, "view", View)
-    donor, training = start_donor(corpus, chosen, arm, recipe, view, params["seed"], params["phonology"])
+def train(job: RunningJob[TrainDonor]) -> SavedDonor:
+    params, files, recipe = job.params, job.store.files, job.params.recipe
+    corpus, held_out = open_version(job.store, params.corpus).corpus, files.array(params.held_out)
+    chosen = files.array(params.train)
+    donor, training = start_donor(corpus, chosen, params.arm, recipe, params.view, params.seed, params.phonology)
     mirrored = int(training.clips.mirrored[chosen].sum())
     job.log(f"{len(chosen)} clips of {len(donor.words)} words, {mirrored} mirrored; {len(held_out)} held out.")
     if job.checkpoint:
@@ -52,28 +51,28 @@ def train(job: RunningJob) -> dict[str, Any]:
     if not np.isfinite(donor.network.evaluate(donor.network, training.clips, held_out[:32])).all():
         raise DivergedError(f"Training diverged in its last step. Lower `rate` (now {recipe.rate:g}).")
     in_language = donor.accuracy(training.clips, held_out, corpus.label)
-    return _saved(job, donor) | {
-        "in_language": in_language,
-        "held_out_clips": len(held_out),
-        "mirrored_clips": mirrored,
-    }
+    return _saved(job, donor, in_language=in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
 
 
-def official(job: RunningJob) -> dict[str, Any]:
-    return _saved(job, Donor.from_official(job.store.files.local(job.params["file"])))
+def official(job: RunningJob[ImportOfficial]) -> SavedDonor:
+    return _saved(job, Donor.from_official(job.store.files.local(job.params.file)))
 
 
-def occlude(job: RunningJob) -> dict[str, Any]:
-    donor, source = load_donor(job, job.params["donor"]), open_version(job.store, job.params["corpus"])
-    chosen = np.random.default_rng(0).permutation(job.store.files.array(job.params["held_out"]))[:_OCCLUDED_CLIPS]
+def occlude(job: RunningJob[OccludeDonor]) -> Occluded:
+    donor, source = load_donor(job, job.params.donor), open_version(job.store, job.params.corpus)
+    chosen = np.random.default_rng(0).permutation(job.store.files.array(job.params.held_out))[:_OCCLUDED_CLIPS]
     corpus = source.corpus.take(chosen)
     falls = logit_falls(donor, Clips.prepare(corpus, donor.view, donor.arm), np.arange(len(corpus)), corpus.label)
     dominance = source.measures.dominance[chosen]
-    groups = by_dominance(falls, dominance)
-    return {"groups": {side: {**group, "total": int((dominance == side).sum())} for side, group in groups.items()}}
+    groups = {
+        side: OccludedGroup.model_validate({**group, "total": int((dominance == side).sum())})
+        for side, group in by_dominance(falls, dominance).items()
+    }
+    return Occluded(groups=groups)
 
 
-def _saved(job: RunningJob, donor: Donor) -> dict[str, Any]:
+def _saved(job: RunningJob, donor: Donor, **figures: Any) -> SavedDonor:
     with job.store.files.scratch(".pt") as path:
         donor.save(path)
-        return {"weights": job.store.files.put(path), "channels": donor.view.channels, "words": len(donor.words)}
+        weights = job.store.files.put(path)
+    return SavedDonor(weights=weights, channels=donor.view.channels, words=len(donor.words), **figures)

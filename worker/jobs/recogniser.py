@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from signlab.app.store import Store, corpora, recognisers, uploads
+from signlab.app.store import Store, corpora, kinds, recognisers, uploads
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import Job
 from signlab.models.corpus import Corpus
@@ -16,7 +16,19 @@ from signlab.models.errors import InputError
 from signlab.models.measures import measure
 from signlab.models.npz import write_npz
 from signlab.models.recogniser.examples import count_seen, spread, usable, usual_shots, without
+from signlab.models.recogniser.jobs import (
+    AddClips,
+    Added,
+    BuildRecogniser,
+    ExportedEncoder,
+    ExportEncoder,
+    Predict,
+    Predicted,
+    Published,
+    RemoveClips,
+)
 from signlab.models.recogniser.runtime import Recogniser, check_depth
+from signlab.models.transfer.jobs.donor import TrainDonor
 from signlab.worker.importing.assembly import concatenate
 from signlab.worker.importing.origin import discard_upload
 from signlab.worker.job import RunningJob
@@ -28,38 +40,38 @@ from signlab.worker.recogniser_clips import read_clips
 Change = Callable[[StoredRecogniser | None], tuple[StoredRecogniser, Corpus]]
 
 
-def export(job: RunningJob) -> dict[str, Any]:
+def export(job: RunningJob[ExportEncoder]) -> ExportedEncoder:
     from signlab.models.recogniser import encoder
     from signlab.worker.jobs.donor import load_donor
 
-    donor = load_donor(job, job.params["donor"])
-    model = encoder.export(donor, encoder.adapted_arm(donor, job.params["mirroring"]))
-    return {"encoder": job.store.files.put_bytes(model, ".onnx")}
+    donor = load_donor(job, job.params.donor)
+    model = encoder.export(donor, encoder.adapted_arm(donor, job.params.mirroring))
+    return ExportedEncoder(encoder=job.store.files.put_bytes(model, ".onnx"))
 
 
-def build(job: RunningJob) -> dict[str, Any]:
-    params, source = job.params, corpora.open_version(job.store, job.params["version"])
-    wanted = np.isin(source.corpus.label, params["words"] or source.corpus.label)
+def build(job: RunningJob[BuildRecogniser]) -> Published:
+    params, source = job.params, corpora.open_version(job.store, job.params.version)
+    wanted = np.isin(source.corpus.label, params.words or source.corpus.label)
     fit = wanted & usable(source.measures)
-    shots = params["shots"] or usual_shots(len(np.unique(source.corpus.label[fit])))
+    shots = params.shots or usual_shots(len(np.unique(source.corpus.label[fit])))
     examples, notes = source.corpus.take(spread(source.corpus, fit, shots)), []
     if unfit := int(wanted.sum() - fit.sum()):
         notes.append(f"Clips left out for showing no hand or being copies: {unfit:,}.")
     if len(examples) < fit.sum():
         notes.append(f"It was built from at most {shots} clips a word: {len(examples):,} of {fit.sum():,}.")
     with job.store.read() as db:
-        details = {"donor_title": db.get_one(Job, params["donor"]).title, "notes": notes, "added": []}
-    details |= {key: params[key] for key in ("corpus", "mirroring")}
+        details = {"donor_title": db.get_one(Job, params.donor).title, "notes": notes, "added": []}
+    details |= {"corpus": params.corpus, "mirroring": params.mirroring}
 
     def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
-        recognisers.refuse_to_lose_clips(old, params["replace"])
-        encoder = job.result_of(params["export"])["encoder"]
-        return StoredRecogniser(donor=params["donor"], encoder=encoder, details=details), examples
+        recognisers.refuse_to_lose_clips(old, params.replace)
+        encoder = job.result(params.export, ExportedEncoder).encoder
+        return StoredRecogniser(donor=params.donor, encoder=encoder, details=details), examples
 
     return _publish(job, change)
 
 
-def add(job: RunningJob) -> dict[str, Any]:
+def add(job: RunningJob[AddClips]) -> Added:
     given = read_clips(job, labelled=True)
     outcome: dict[str, Any] = {}
 
@@ -72,30 +84,30 @@ def add(job: RunningJob) -> dict[str, Any]:
         unfit = [Remark(file=name, reason=reason) for name in given.corpus.clip_id[~kept[len(had) :]]]
         if not (new := examples.clip_id[len(had) :][kept[len(had) :]].tolist()):
             raise InputError(f"No clip could be added. {summarise(given.skipped + unfit)}")
-        outcome.update(clips=new, skipped=[remark.model_dump() for remark in given.skipped + unfit])
+        outcome.update(clips=new, skipped=given.skipped + unfit)
         row.details = row.details | {"added": row.details["added"] + new}
         return row, examples.take(np.flatnonzero(kept))
 
     result = _publish(job, change)
     discard_upload(job)
-    return result | outcome
+    return Added(**dict(result), **outcome)
 
 
-def remove(job: RunningJob) -> dict[str, Any]:
+def remove(job: RunningJob[RemoveClips]) -> Published:
     def change(old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
         row, had = _opened(job, old)
-        left = had.take(without(had, job.params["words"], job.params["clips"]))
+        left = had.take(without(had, job.params.words, job.params.clips))
         row.details = row.details | {"added": [clip for clip in row.details["added"] if clip in left.clip_id]}
         return row, left
 
     return _publish(job, change)
 
 
-def predict(job: RunningJob) -> dict[str, Any]:
+def predict(job: RunningJob[Predict]) -> Predicted:
     try:
         given = read_clips(job, labelled=False)
         with job.store.read() as db:
-            revision = recognisers.find(db, job.params["name"]).revision
+            revision = recognisers.find(db, job.params.name).revision
         answer = _warm(job.store, revision).answer(given.corpus)
     except InputError:
         discard_upload(job)
@@ -104,7 +116,7 @@ def predict(job: RunningJob) -> dict[str, Any]:
     for prediction in answer.predictions:
         prediction.warnings += given.warnings.get(prediction.clip, [])
     discard_upload(job)
-    return answer.model_dump() | ({"kept": _keep(job.store, given.corpus)} if job.params["keep"] else {})
+    return Predicted(**dict(answer), kept=_keep(job.store, given.corpus) if job.params.keep else None)
 
 
 @lru_cache(maxsize=1)
@@ -122,9 +134,9 @@ def _keep(store: Store, corpus: Corpus) -> str:
     return upload.id
 
 
-def _opened(job: RunningJob, old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
+def _opened(job: RunningJob[AddClips | RemoveClips], old: StoredRecogniser | None) -> tuple[StoredRecogniser, Corpus]:
     if old is None:
-        raise InputError(f"The recogniser '{job.params['name']}' was deleted meanwhile.")
+        raise InputError(f"The recogniser '{job.params.name}' was deleted meanwhile.")
     row = StoredRecogniser(donor=old.donor, encoder=old.encoder, details=old.details)
     return row, corpora.open_version(job.store, old.examples).corpus
 
@@ -137,8 +149,8 @@ def _joined(store: Store, had: Corpus, new: Corpus) -> Corpus:
         return joined.take(np.arange(len(joined)))
 
 
-def _publish(job: RunningJob, change: Change) -> dict[str, Any]:
-    name = job.params["name"]
+def _publish(job: RunningJob[BuildRecogniser | AddClips | RemoveClips], change: Change) -> Published:
+    name = job.params.name
     while True:
         with job.store.read() as db:
             old = db.get(StoredRecogniser, name)
@@ -156,7 +168,7 @@ def _publish(job: RunningJob, change: Change) -> dict[str, Any]:
         if unchanged:
             if old:
                 recognisers.remove_model(job.store, old.revision)
-            return {"recogniser": name, "revision": row.revision}
+            return Published(recogniser=name, revision=row.revision)
         recognisers.remove_model(job.store, row.revision)  # another change ended meanwhile, and must not be lost
 
 
@@ -176,7 +188,7 @@ def _built(job: RunningJob, row: StoredRecogniser, examples: Corpus) -> tuple[by
 
 def _seen_by_donor(store: Store, donor: str, examples: Corpus) -> int:
     with store.read() as db:
-        params = db.get_one(Job, donor).params
-    if "train" not in params:  # an imported checkpoint, whose clips are not known
+        params = kinds.params_of(db.get_one(Job, donor))
+    if not isinstance(params, TrainDonor):  # an imported checkpoint, whose clips are not known
         return 0
-    return count_seen(examples, corpora.open_version(store, params["corpus"]), store.files.array(params["train"]))
+    return count_seen(examples, corpora.open_version(store, params.corpus), store.files.array(params.train))

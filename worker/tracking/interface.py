@@ -32,6 +32,10 @@ class Segment:
     fps: float | None = None
     box: tuple[float, float, float, float] | None = None  # left, top, right, bottom, as shares of the upright image
 
+    def stated(self) -> dict[str, object]:
+        """How it differs from the whole video. Stored clips are known again by this."""
+        return {name: value for name, value in vars(self).items() if value != getattr(Segment, name)}
+
     def __post_init__(self) -> None:
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
             raise InputError(f"A segment must start at 0 or later and end after its start, not {self}.")

@@ -14,6 +14,7 @@ from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.app.validation import parse
 from signlab.models.corpus.imports import ImportOptions, Preview
+from signlab.models.corpus.jobs import Previewed
 from signlab.models.errors import InputError
 
 _TYPED = ("pattern", "label", "signer", "label_column", "signer_column", "table", "layout", "aspect", "fps", "language")
@@ -79,7 +80,7 @@ def _preview(store: Store, query: Query) -> Any:
     if job.result is None:
         problem = components.notice(job.error or "The preview was cancelled.", "error")
         return components.card("These files cannot be imported as they are", problem, _form(store, query, asked, None))
-    preview = Preview(**job.result["preview"])
+    preview = Previewed.model_validate(job.result).preview
     splits = ", ".join(f"{name} {count:,}" for name, count in preview.splits.items())
     left_out = {"listed but absent": preview.absent, "named by no list": preview.unlisted, "unusable": preview.unusable}
     leaving = ", ".join(f"{count:,} {words}" for words, count in left_out.items() if count)

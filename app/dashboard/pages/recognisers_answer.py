@@ -13,8 +13,10 @@ from signlab.app.operations.imports import PreviewRequest
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.app.validation import parse
+from signlab.models.corpus.imports import Remark
 from signlab.models.errors import InputError
-from signlab.models.recogniser.records import Answer, Guess
+from signlab.models.recogniser.jobs import AddClips, Added, Predict, Predicted
+from signlab.models.recogniser.records import Guess
 
 PAGES: list[Page] = []
 
@@ -31,15 +33,20 @@ def _outcome(store: Store, name: str, query: Query) -> Any:
         return components.card(job.title, components.progress(job.progress))
     if job.result is None:
         return components.notice(job.error or "The job was cancelled.", "error")
-    skipped = [components.notice(f"{r['file']}: {r['reason']}", "warning") for r in job.result.get("skipped", [])[:5]]
-    if job.kind == "recogniser.predict":
-        return [*skipped, _answer(name, job.id, job.result, query)]
-    if job.kind == "recogniser.add":
-        path, body = link("recognisers", name, "remove"), {"clips": job.result["clips"]}
+    if job.kind == Predict.kind:
+        answer = Predicted.model_validate(job.result)
+        return [*_warnings(answer.skipped), _answer(name, job.id, answer, query)]
+    if job.kind == AddClips.kind:
+        added = Added.model_validate(job.result)
+        path, body = link("recognisers", name, "remove"), {"clips": added.clips}
         undo = components.action("Undo", "POST", path, body, then=link("recognisers", name))
-        count = len(body["clips"])
-        return [*skipped, components.card(f"Added {count} {'clip' if count == 1 else 'clips'}", undo)]
+        count = len(added.clips)
+        return [*_warnings(added.skipped), components.card(f"Added {count} {'clip' if count == 1 else 'clips'}", undo)]
     return None
+
+
+def _warnings(skipped: list[Remark]) -> list[Any]:
+    return [components.notice(f"{remark.file}: {remark.reason}", "warning") for remark in skipped[:5]]
 
 
 def _stamp(store: Store, name: str, query: Query) -> Any:
@@ -50,8 +57,7 @@ def _stamp(store: Store, name: str, query: Query) -> Any:
 live_outcome = components.live("recogniser-job", _outcome, _stamp, seconds=0.5)
 
 
-def _answer(name: str, job: str, result: dict[str, Any], query: Query) -> Any:
-    answer = Answer.model_validate(result)
+def _answer(name: str, job: str, answer: Predicted, query: Query) -> Any:
     number = min(whole_number(query, "clip") or 0, len(answer.predictions) - 1)
     prediction = answer.predictions[number]
     shown = prediction.words[min(whole_number(query, "rank") or 0, len(prediction.words) - 1)]
@@ -74,14 +80,14 @@ def _answer(name: str, job: str, result: dict[str, Any], query: Query) -> Any:
     own_video: Any = {"data-video-of": f"{job}/{prediction.clip}"}
     players = [
         html.Figure([html.Figcaption("Your video"), html.Video(key=f"{job}/{number}", **own_video)], className="own"),
-        player("Your clip", link("recognisers", "answers", job, "clips", str(number))) if "kept" in result else None,
+        player("Your clip", link("recognisers", "answers", job, "clips", str(number))) if answer.kept else None,
         player(f"Nearest example of {shown.word}", example),
     ]
     return html.Section(
         [
             _pager(name, job, number, len(answer.predictions)),
             html.Div([html.Div(words), html.Div(players, className="beside")], className="verdict"),
-            _teaching(name, result["kept"], len(answer.predictions)) if "kept" in result else None,
+            _teaching(name, answer.kept, len(answer.predictions)) if answer.kept else None,
         ],
         className="card answer",
     )

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from signlab.models.arms import Arm
+from signlab.models.jobs import Key
 from signlab.models.recipes import Recipe, View
 
 Subset = Literal["all", "tracked", "random"]
@@ -13,7 +14,7 @@ Floor = Literal["scratch", "landmarks"]
 
 class CorpusUse(BaseModel):
     name: str
-    version: str | None = None  # none for cells made elsewhere
+    version: Key | None = None  # none for cells made elsewhere
     language: str = ""
     synthetic: bool = False
     split_by: str | None = None
@@ -35,17 +36,17 @@ class ArmPlan(BaseModel):
 
 
 class DonorPlan(BaseModel):
-    id: str
+    id: Key
     arm: str
     seed: int
     size: float = 1.0
     clips: int | None = None  # that it is trained on; none if it was not trained here
-    occlusion_job: str | None = None
-    embedding_jobs: dict[str, str] = {}  # by target
+    occlusion_job: Key | None = None
+    embedding_jobs: dict[str, Key] = {}  # by target
 
 
 class EpisodePlan(BaseModel):
-    id: str
+    id: Key
     target: str
     shots: int
     eval_seed: int
@@ -59,7 +60,7 @@ class EpisodePlan(BaseModel):
 class Series(BaseModel):
     """The cells of one donor, or of one floor, by one method."""
 
-    id: str
+    id: Key
     arm: str
     donor_seed: int
     method: str

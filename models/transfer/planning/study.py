@@ -1,7 +1,9 @@
 """The whole plan of a study, and the tasks that carry it out."""
 
+import hashlib
+import io
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,18 @@ from signlab.models.cache_keys import key_of
 from signlab.models.corpus.splits import donor_split
 from signlab.models.errors import InputError
 from signlab.models.fewshot.episodes import Episode
+from signlab.models.jobs import JobParams, NewJob
 from signlab.models.measures import NamedCorpus
 from signlab.models.recipes import ALGORITHM
+from signlab.models.transfer.jobs.adaptation import (
+    Embed,
+    FillCells,
+    Finetune,
+    MatchLandmarks,
+    MatchPrototypes,
+    TrainFromScratch,
+)
+from signlab.models.transfer.jobs.donor import OccludeDonor, TrainDonor
 from signlab.models.transfer.planning.plan import ArmPlan, DonorPlan, Floor, Plan, Series
 from signlab.models.transfer.planning.selection import Selection, refuse_shared_clips, select, shared_view
 from signlab.models.transfer.planning.targets import draw_target
@@ -20,24 +32,20 @@ from signlab.models.transfer.spec import StudySpec
 
 MAX_CELLS = 200_000
 MAX_TASKS = 30_000  # SQLite takes 32,766 values in one statement
-
-
-@dataclass(frozen=True)
-class Task:
-    """One piece of work. Its id is the key of all that decides its result."""
-
-    id: str
-    kind: str
-    title: str
-    params: dict[str, Any]  # plain values, and arrays of clip indices
-    needs: tuple[str, ...] = ()
+_METHODS: dict[str, type[FillCells]] = {
+    "prototype": MatchPrototypes,
+    "finetune": Finetune,
+    "scratch": TrainFromScratch,
+    "landmarks": MatchLandmarks,
+}
 
 
 @dataclass
 class Planned:
     plan: Plan
     episodes: dict[str, Episode] = field(default_factory=dict)
-    tasks: dict[str, Task] = field(default_factory=dict)  # in the order in which they are best run
+    tasks: dict[str, NewJob] = field(default_factory=dict)  # in the order in which they are best run
+    files: dict[str, bytes] = field(default_factory=dict)  # that the tasks name
 
 
 def plan_study(spec: StudySpec, sources: Mapping[str, NamedCorpus], memory: float) -> Planned:
@@ -95,13 +103,17 @@ class _Planner:
             self._floors()
         return self.planned
 
-    def _add(self, kind: str, title: str, params: dict[str, Any], *needs: str, key: str | None = None) -> str:
-        key = key or key_of(ALGORITHM, kind, params)
-        plain = {k: asdict(v) if hasattr(v, "__dataclass_fields__") else v for k, v in params.items()}
-        self.planned.tasks.setdefault(key, Task(key, kind, title, plain, needs))
+    def _add(self, params: JobParams, title: str) -> str:
+        job = params.job(title)
+        self.planned.tasks.setdefault(job.id, job)
         if len(self.planned.tasks) > MAX_TASKS:
             raise InputError(f"donor_seeds: this study has over {MAX_TASKS:,} jobs, which is the limit. Split it up.")
-        return key
+        return job.id
+
+    def _file(self, clips: np.ndarray) -> str:
+        np.save(file := io.BytesIO(), clips)
+        self.planned.files[name := f"{hashlib.sha256(file.getvalue()).hexdigest()}.npy"] = file.getvalue()
+        return name
 
     def _donor_split(self, donor: Selection, size: float) -> tuple[np.ndarray, np.ndarray]:
         train, held_out = donor_split(donor.pool, size)
@@ -126,19 +138,19 @@ class _Planner:
         else:
             assert self.donor
             settings, (train, held_out) = self.plan.settings[arm], self.splits[size]
-            params = {
-                "corpus": self.donor.use.version,
-                "train": train,
-                "held_out": held_out,
-                "arm": settings.arm.at("donor"),
-                "recipe": settings.training,
-                "view": self.view,
-                "seed": seed,
-                "phonology": self.spec.phonology if settings.arm.phonology else {},
+            params = TrainDonor(
+                corpus=self.donor.source.version,
+                train=self._file(train),
+                held_out=self._file(held_out),
+                arm=settings.arm.at("donor"),
+                recipe=settings.training,
+                view=self.view,
+                seed=seed,
+                phonology=self.spec.phonology if settings.arm.phonology else {},
                 **_packages(settings.arm.at("donor")),
-            }
+            )
             donor = DonorPlan(id="", arm=arm, seed=seed, size=size, clips=len(train))
-            donor.id = self._add("donor.train", f"Train {_title(donor)} on {self.donor.use.title}", params)
+            donor.id = self._add(params, f"Train {_title(donor)} on {self.donor.use.title}")
         self.plan.donors.append(donor)
         return donor
 
@@ -151,12 +163,9 @@ class _Planner:
         shared = {"donor": donor.id, **self._at_adaptation(settings)}
         if ("prototype" in spec.methods and not settings.arm.match) or (spec.mechanism and donor.size == 1):
             for target in self.plan.targets:
-                params = shared | {
-                    "corpus": target.version,
-                    "map": spec.mechanism and donor.seed == 0 and donor.size == 1,
-                }
-                title = f"Embed {target.title} with {_title(donor)}"
-                donor.embedding_jobs[target.name] = self._add("adaptation.embed", title, params, donor.id)
+                drawn = spec.mechanism and donor.seed == 0 and donor.size == 1
+                embed = Embed(**shared, corpus=str(target.version), map=drawn)
+                donor.embedding_jobs[target.name] = self._add(embed, f"Embed {target.title} with {_title(donor)}")
         for method in sorted(spec.methods, reverse=True):  # prototypes first: they take no time
             params = shared | ({"recipe": settings.finetune} if method == "finetune" else {})
             key = key_of(ALGORITHM, method, params)
@@ -165,8 +174,10 @@ class _Planner:
             )
             self._adapt(series, params, _title(donor), donor.embedding_jobs if method == "prototype" else {})
         if spec.occlusion and donor.size == 1 and donor.clips and self.donor:
-            params = {"donor": donor.id, "corpus": self.donor.use.version, "held_out": self.splits[1.0][1]}
-            donor.occlusion_job = self._add("donor.occlude", f"Occlude {_title(donor)}", params, donor.id)
+            occlude = OccludeDonor(
+                donor=donor.id, corpus=self.donor.source.version, held_out=self._file(self.splits[1.0][1])
+            )
+            donor.occlusion_job = self._add(occlude, f"Occlude {_title(donor)}")
 
     def _floors(self) -> None:
         settings = self.plan.settings[self.spec.arms[0]]
@@ -187,21 +198,15 @@ class _Planner:
         verb = "Fine-tune" if "recipe" in params else "Match"
         for target in self.plan.targets:
             episodes = sorted({e.id for e in self.plan.episodes if e.target == target.name and series.meets(e)})
-            needs = [need for need in (embeddings.get(target.name) or series.donor,) if need]
-            own = {
-                "series": series.id,
-                "corpus": target.version,
-                "split_by": target.split_by,
-                "episodes": episodes,
-                "embedding": embeddings.get(target.name),
-            }
-            self._add(
-                f"adaptation.{series.method}",
-                f"{verb} {title} on {target.title}",
-                params | own,
-                *needs,
-                key=key_of(series.id, episodes),
+            fill = _METHODS[series.method](
+                **params,
+                series=series.id,
+                corpus=str(target.version),
+                split_by=str(target.split_by),
+                episodes=episodes,
+                embedding=embeddings.get(target.name),
             )
+            self._add(fill, f"{verb} {title} on {target.title}")
 
 
 def _title(donor: DonorPlan) -> str:

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from signlab.models.stats.comparison import compare, in_deviations
+from signlab.models.transfer.jobs.donor import SavedDonor
 from signlab.models.transfer.planning.plan import Floor
 from signlab.models.transfer.report.records import Accuracy, DonorRecord, FloorAccuracy, InLanguage, Interval
 from signlab.models.transfer.report.results import Results
@@ -39,10 +40,9 @@ def floors(results: Results) -> list[FloorAccuracy]:
 
 
 def donors(results: Results) -> list[DonorRecord]:
+    accuracy = {job: result.in_language for job, result in results.jobs.items() if isinstance(result, SavedDonor)}
     return [
-        DonorRecord(
-            id=d.id, arm=d.arm, seed=d.seed, size=d.size, in_language=results.jobs.get(d.id, {}).get("in_language")
-        )
+        DonorRecord(id=d.id, arm=d.arm, seed=d.seed, size=d.size, in_language=accuracy.get(d.id))
         for d in results.plan.donors
     ]
 

@@ -4,6 +4,8 @@ from itertools import product
 
 import numpy as np
 
+from signlab.models.transfer.jobs.adaptation import Embedded
+from signlab.models.transfer.jobs.donor import Occluded
 from signlab.models.transfer.report.records import Agreement, Fall, Occlusion, Readability
 from signlab.models.transfer.report.results import Results
 
@@ -14,15 +16,15 @@ def occlusion(results: Results) -> list[Occlusion]:
     rows = []
     for side, arm in product(("left", "right", "neither"), results.plan.arms):
         jobs = [donor.occlusion_job for donor in results.plan.donors if donor.arm == arm]
-        if groups := [results.jobs[job]["groups"][side] for job in jobs if job and job in results.jobs]:
-            means, counts = np.mean([group["fall"] for group in groups], axis=0), groups[0]["clips"]
+        if groups := [occluded.groups[side] for occluded in results.done(jobs, Occluded)]:
+            means, counts = np.mean([group.fall for group in groups], axis=0), groups[0].clips
             left, right, *nodes = (Fall(fall=m if n else None, clips=n) for m, n in zip(means, counts, strict=True))
             enough = max(left.clips, right.clips) >= MIN_OCCLUSION_CLIPS
             rows.append(
                 Occlusion(
                     arm=arm,
                     dominance=side,
-                    clips=groups[0]["total"],
+                    clips=groups[0].total,
                     status="resolved" if enough else "unresolved",
                     left=left,
                     right=right,
@@ -36,8 +38,8 @@ def readability(results: Results) -> list[Readability]:
     rows = []
     for target, arm in product(results.plan.targets if results.plan.mechanism else (), results.plan.arms):
         jobs = [d.embedding_jobs.get(target.name) for d in results.plan.donors if d.arm == arm and d.size == 1]
-        if scores := [results.jobs[job]["readability"] for job in jobs if job and job in results.jobs]:
-            mean = None if None in scores else float(np.mean(scores))
+        if scores := [embedded.readability for embedded in results.done(jobs, Embedded)]:
+            mean = None if None in scores else float(np.mean(np.array(scores)))
             rows.append(Readability(arm=arm, target=target.name, balanced_accuracy=mean))
     return rows
 

@@ -1,17 +1,19 @@
 """A study's results so far, as tables of donors by episodes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from signlab.models.jobs import JobResult
 from signlab.models.transfer.planning.plan import EpisodePlan, Plan, Series, Subset
 from signlab.models.transfer.report.records import CellRecord
 
 CellKey = tuple[str, str]  # series and episode
+Result = TypeVar("Result", bound=JobResult)
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Results:
     plan: Plan
     accuracy: Mapping[CellKey, float]
     tallies: Mapping[CellKey, dict[str, Any]] = field(default_factory=dict)
-    jobs: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # the results of those that are done
+    jobs: Mapping[str, JobResult] = field(default_factory=dict)  # the results of those that are done
 
     @cached_property
     def shots(self) -> list[int]:
@@ -46,6 +48,10 @@ class Results:
     def _facts(self) -> dict[str, np.ndarray]:
         names = ("target", "shots", "eval_seed", "subset")
         return {name: np.array([getattr(episode, name) for episode in self.plan.episodes]) for name in names}
+
+    def done(self, jobs: Iterable[str | None], record: type[Result]) -> list[Result]:
+        """The results of those of these jobs that are done."""
+        return [result for job in jobs if job and isinstance(result := self.jobs.get(job), record)]
 
     def scopes(self) -> Iterator[tuple[str | None, int | None]]:
         """Each target and k, and the means over either and both."""

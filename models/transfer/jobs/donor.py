@@ -1,0 +1,60 @@
+"""The jobs that train, import and probe donors. A donor's id is that of the job which made it."""
+
+from signlab.models.arms import Arm
+from signlab.models.cache_keys import key_of
+from signlab.models.jobs import File, JobParams, JobResult, Key, Need, Record
+from signlab.models.recipes import ALGORITHM, Recipe, View
+
+
+class SavedDonor(JobResult):
+    weights: File
+    channels: int
+    words: int
+    # Of a donor that was trained here:
+    in_language: float | None = None  # percent of the held-out clips
+    held_out_clips: int | None = None
+    mirrored_clips: int | None = None
+
+
+class TrainDonor(JobParams):
+    kind, Result, revision, gpu = "donor.train", SavedDonor, ALGORITHM, True
+
+    corpus: Key
+    train: File  # indices into the corpus
+    held_out: File
+    arm: Arm
+    recipe: Recipe
+    view: View
+    seed: int
+    phonology: dict[str, dict[str, str]]
+    packages: dict[str, str] = {}  # the versions of the user's own, where the arm draws on them
+
+
+class ImportOfficial(JobParams):
+    kind, Result, lasting = "donor.official", SavedDonor, True
+
+    file: File
+
+    def key(self) -> str:
+        """It never changes, since specs name imported donors by it."""
+        return key_of("official", self.file)
+
+
+class OccludedGroup(Record):
+    """The clips of one dominance. The lists run over the left hand, the right hand, then each node."""
+
+    fall: list[float]  # the mean, of the true word's logit
+    clips: list[int]  # that had the part
+    total: int
+
+
+class Occluded(JobResult):
+    groups: dict[str, OccludedGroup]
+
+
+class OccludeDonor(JobParams):
+    kind, Result, revision, gpu = "donor.occlude", Occluded, ALGORITHM, True
+
+    donor: Need
+    corpus: Key
+    held_out: File
