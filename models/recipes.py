@@ -86,15 +86,16 @@ def _preset(name: str, training: Recipe, epochs: int, batch: int, rate: float) -
     return Preset(replace(training, made_from=name), finetune)
 
 
-_CPU = Recipe(
-    width=16, blocks=4, frames=16, epochs=60, batch=32, schedule="cosine", crop=0.7, crop_frames=1, rotate=0.2
-)
+_SMALL = Recipe(blocks=3, frames=8, batch=32, schedule="cosine", crop=0.7, crop_frames=1, rotate=0.2)
+_CPU = replace(_SMALL, width=32, epochs=20, optimiser="adamw", rate=8e-3, weight_decay=0.05)
+# From raw joints alone, a network this small learns too little in minutes to beat the floors.
+_CPU_INPUTS = {"features": ("joints", "hand-relative"), "tidy": ("rest", "bridge", "trim")}
 
 # Of the graph networks, and of any encoder that declares none.
 PRESETS = {
     "paper": _preset("paper", Recipe(), epochs=30, batch=32, rate=0.01),
-    "cpu": _preset("cpu", _CPU, epochs=30, batch=16, rate=0.05),
-    "smoke": _preset("smoke", replace(_CPU, width=8, blocks=3, frames=8, epochs=2), epochs=10, batch=8, rate=0.05),
+    "cpu": replace(_preset("cpu", _CPU, epochs=10, batch=16, rate=4e-3), inputs=_CPU_INPUTS),
+    "smoke": _preset("smoke", replace(_SMALL, width=8, epochs=2), epochs=10, batch=8, rate=0.05),
 }
 
 
@@ -103,7 +104,7 @@ def _hands_preset(training: Recipe, epochs: int) -> Preset:
 
 
 _HANDS = replace(
-    _CPU, width=96, blocks=2, members=8, epochs=60, batch=128, optimiser="adamw", rate=5e-3, weight_decay=0.2, crop=0.65
+    _CPU, width=96, blocks=2, frames=16, members=8, epochs=60, batch=128, rate=5e-3, weight_decay=0.2, crop=0.65
 )
 
 # The same presets for the `hands` encoder, whose sizes and rates have nothing in common with a graph network's.

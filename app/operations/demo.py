@@ -29,9 +29,10 @@ def demo_spec(donor_corpus: Corpus) -> StudySpec:
             "arms": ["standard", "mirrored"],
             "donor_seeds": 3,
             "shots": [1, 2],
-            "eval_seeds": 4,
-            "preset": "smoke",
-            "training": {"epochs": 10, "batch": 16, "optimiser": "adamw", "rate": 0.02},
+            "eval_seeds": 3,
+            "preset": "cpu",
+            "training": {"width": 16, "epochs": 8, "batch": 16},
+            "finetune": {"batch": 8, "rate": 0.01},
             "phonology": phonology_table(words, seed),  # so that a clone can add the arm "phonology"
         }
     )
