@@ -12,6 +12,8 @@ from signlab.models.errors import InputError, choices
 # Part of every donor's and cell's key. Raise it with any change that alters what an existing arm computes.
 ALGORITHM = 1
 
+LARGEST = {"width": 512, "blocks": 30, "frames": 512, "members": 32}  # of a network in a spec or a donor's file
+
 DRIFT = 0.5  # in aligned losses and matching: the cosine that it costs to pair one clip's start with another's end
 
 
@@ -43,6 +45,7 @@ class Recipe:
     optimiser: Literal["sgd", "adamw"] = "sgd"
     members: int = 1  # networks in an encoder that is an ensemble
     freeze_norm: bool = False  # batch norm keeps its statistics, and nothing is dropped out
+    precision: Literal["float32", "bfloat16"] | None = None  # of training; None is the device's own: bfloat16 on a GPU
     # Which of PRESETS this was made from. It outlives `replace`, but is no field: it is not compared, keyed or stored.
     made_from: InitVar[str] = ""
 

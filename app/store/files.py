@@ -18,7 +18,7 @@ from signlab.app.viewer import require_owner
 from signlab.models.errors import InputError
 
 _STORED = re.compile(r"[0-9a-f]{2}/[0-9a-f]{64}")
-_CHECKED = (".pt", ".checkpoint")  # PyTorch loads a flipped bit without complaint
+_CHECKED = (".pt", ".safetensors", ".checkpoint")  # PyTorch loads a flipped bit without complaint
 
 
 class DamagedFileError(InputError):

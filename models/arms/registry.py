@@ -88,3 +88,9 @@ def named_by(arm: Arm) -> Iterator[tuple[str, Kind, str]]:
 def load(kind: Kind, name: str) -> Any:
     """The function or class that the name stands for."""
     return name.step if isinstance(name, OwnStep) else find(kind, name).load()
+
+
+def packages(arm: Arm) -> dict[str, str]:
+    """The versions of the other packages whose entry points the arm names."""
+    found = [find(kind, name).dist for _, kind, name in named_by(arm) if not isinstance(name, OwnStep)]
+    return {package.name: package.version for package in found if package}

@@ -1,42 +1,67 @@
 """Donors: encoders trained on a large corpus, under one arm with one seed."""
 
-import pickle
+import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields, replace
+from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
 import numpy as np
 import torch
 
-from signlab.models.arms import MATCH_OPTIONS, Arm
+from signlab.models.arms import ARMS, MATCH_OPTIONS, Arm, registry
+from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips, best_device
 from signlab.models.corpus import Corpus
+from signlab.models.donor import file as donor_file
 from signlab.models.donor.classifier import UNKNOWN, Classifier
+from signlab.models.donor.file import read_tensors
 from signlab.models.donor.training import Training, derived_seed
 from signlab.models.donor.updater import Updater
-from signlab.models.errors import InputError
+from signlab.models.errors import DivergedError, InputError
+from signlab.models.measures import NamedCorpus
 from signlab.models.networks.official import load_official
 from signlab.models.recipes import Recipe, View
-
-FORMAT = 1
 
 Phonology = Mapping[str, Mapping[str, str]]  # word -> feature -> value
 
 
 @dataclass(frozen=True, eq=False)
 class Donor:
-    network: Classifier
-    arm: Arm
+    """A network with all that is needed to use it. The fields after `seed` are empty where they are not known."""
+
+    network: Classifier = field(repr=False)
+    arm: Arm  # as far as it bears on training: see `Arm.at`
     recipe: Recipe
-    view: View
-    words: list[str]  # of the head's outputs, in order
+    view: View = field(repr=False)
+    words: list[str] = field(repr=False)  # of the head's outputs, in order
     seed: int
+    name: str = ""  # of its arm
+    whole_arm: Arm | None = field(default=None, repr=False)  # with its matching, and its mirroring at adaptation
+    finetune: Recipe | None = field(default=None, repr=False)
+    corpora: tuple[TrainingClips, ...] = field(default=(), repr=False)
+    in_language: float | None = None  # percent correct on the held-out clips of its own corpus
+    versions: Mapping[str, str] = field(default_factory=dict, repr=False)  # of the packages that trained it
+
+    @property
+    def likely_arm(self) -> Arm:
+        """The whole arm if it is known. Otherwise it mirrors as in training, and a cosine donor matches as `best`."""
+        match = ARMS["best"].match if self.arm.loss == "cosine" else ()
+        return self.whole_arm or replace(self.arm, mirror_at=Arm.mirror_at, match=match)
+
+    @property
+    def digest(self) -> str:
+        """A hash of the encoder's weights, by which cells say that they come from the same donor."""
+        weights = self.network.encoder.state_dict().values()
+        return hashlib.sha256(b"".join(weight.cpu().float().numpy().tobytes() for weight in weights)).hexdigest()[:16]
 
     @classmethod
     def untrained(
         cls, arm: Arm, recipe: Recipe, view: View, words: list[str], seed: int, phonology: tuple[int, ...] = ()
     ) -> Self:
+        """With the random weights of this seed. `phonology` holds the number of values of each auxiliary feature."""
         torch.manual_seed(derived_seed(seed, "weights"))
         network = Classifier(arm, recipe, view.channels, len(words), phonology).to(best_device())
         return cls(network, arm, recipe, view, words, seed)
@@ -56,20 +81,23 @@ class Donor:
         guesses = self.network.evaluate(self.network, clips, chosen).argmax(axis=1)
         return 100 * float(np.mean(np.array(self.words)[guesses] == labels[chosen]))
 
-    def save(self, file: Path | IO[bytes]) -> None:
+    def save(self, file: str | PathLike[str] | IO[bytes]) -> None:
+        """Write the one file that `signlab.load_donor` and `signlab donor import` read."""
         weights = {key: value for key, value in self.network.state_dict().items() if not key.startswith("auxiliary.")}
-        settings = {name: asdict(getattr(self, name)) for name in ("arm", "recipe", "view")}
-        torch.save({"format": FORMAT, "weights": weights, "words": self.words, "seed": self.seed, **settings}, file)
+        about = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "network"}
+        donor_file.write(Path(file).expanduser() if isinstance(file, str | PathLike) else file, weights, about)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        saved = read_tensors(path)
-        if saved["format"] > FORMAT:
-            raise InputError(f"This donor has format {saved['format']}; this signlab reads {FORMAT}. Upgrade signlab.")
-        arm, recipe, view = Arm(**saved["arm"]), Recipe(**saved["recipe"]), View(**saved["view"])
-        donor = cls.untrained(arm, recipe, view, saved["words"], saved["seed"])
-        donor.network.load_state_dict(saved["weights"])
-        return donor
+    def load(cls, path: Path, objects: donor_file.Objects | None = None) -> Self:
+        """From a file of any format so far. `objects` are the steps that were not names, by the arm's field."""
+        weights, about = donor_file.read(path, objects or {})
+        network = cls.untrained(*(about[name] for name in ("arm", "recipe", "view", "words", "seed"))).network
+        try:
+            network.load_state_dict(weights)
+        except (RuntimeError, TypeError) as error:
+            cause = " ".join(str(error).split()[6:])[:300]
+            raise InputError(f"The weights do not fit the encoder '{about['arm'].encoder}': {cause}") from error
+        return cls(network, **about)
 
     @classmethod
     def from_official(cls, path: Path) -> Self:
@@ -83,19 +111,6 @@ class Donor:
         assert isinstance(donor.network.head, torch.nn.Linear)
         load_official(donor.network.encoder, donor.network.head, state)
         return donor
-
-
-def read_tensors(path: Path) -> dict[str, Any]:
-    """A checkpoint's tensors and plain values. Nothing in the file is run."""
-    try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError, ValueError) as error:
-        raise InputError(
-            "The checkpoint is damaged, or holds more than weights. Save it with torch.save(model.state_dict(), path)."
-        ) from error
-    if not isinstance(saved, dict):
-        raise InputError("The checkpoint is not a state dict. Save it with torch.save(model.state_dict(), path).")
-    return saved
 
 
 def start_donor(
@@ -117,7 +132,17 @@ def start_donor(
     donor = Donor.untrained(arm, recipe, view, words.tolist(), seed, tuple(int(n) + 1 for n in table.max(axis=0)))
     clips = Clips.prepare(corpus, view, arm)
     updater = Updater(donor.network, arm, recipe)
+    versions = {"signlab": version("signlab"), "torch": str(torch.__version__), "numpy": np.__version__}
+    donor = replace(donor, versions=versions | registry.packages(arm))
     return donor, Training(updater, clips, chosen, np.column_stack([labels, table[labels]]), seed)
+
+
+def finish_donor(donor: Donor, training: Training, source: NamedCorpus, held_out: np.ndarray) -> Donor:
+    """The trained donor, with its accuracy on the held-out clips and its memory of the corpus."""
+    if not np.isfinite(donor.network.evaluate(donor.network, training.clips, held_out[:32])).all():
+        raise DivergedError(f"Training diverged in its last step. Lower `rate` (now {donor.recipe.rate:g}).")
+    seen = TrainingClips.of(source, training.chosen.cpu().numpy(), held_out)
+    return replace(donor, corpora=(seen,), in_language=donor.accuracy(training.clips, held_out, source.corpus.label))
 
 
 def _phonology_codes(words: list[str], phonology: Phonology) -> np.ndarray:

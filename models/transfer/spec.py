@@ -9,7 +9,7 @@ from signlab.models.arms import ARMS, Arm, Invention, Stage, Tidy, registry
 from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError, choices, listing
 from signlab.models.fields import AnyOf, Name, Several, Strict
-from signlab.models.recipes import Preset, preset_for, traits_of
+from signlab.models.recipes import LARGEST, Preset, preset_for, traits_of
 from signlab.models.stats.comparison import MAX_DONORS
 
 Method = Literal["finetune", "prototype"]
@@ -37,10 +37,10 @@ class Schedule(Strict):
 class TrainingSpec(Schedule):
     """Overrides of the preset's donors."""
 
-    width: int | None = Field(None, ge=8, le=512, multiple_of=8)
-    blocks: int | None = Field(None, ge=1, le=30)
-    frames: int | None = Field(None, ge=8, le=512)
-    members: int | None = Field(None, ge=1, le=32, description="Networks in an encoder that is an ensemble")
+    width: int | None = Field(None, ge=8, le=LARGEST["width"], multiple_of=8)
+    blocks: int | None = Field(None, ge=1, le=LARGEST["blocks"])
+    frames: int | None = Field(None, ge=8, le=LARGEST["frames"])
+    members: int | None = Field(None, ge=1, le=LARGEST["members"], description="Networks in an ensemble")
 
 
 class ArmSpec(Strict):

@@ -8,8 +8,7 @@ import torch
 
 from signlab.app.store.corpora import open_version
 from signlab.models.clips import Clips
-from signlab.models.donor import Donor, read_tensors, start_donor
-from signlab.models.errors import DivergedError
+from signlab.models.donor import Donor, finish_donor, read_tensors, start_donor
 from signlab.models.fewshot.occlusion import by_dominance, logit_falls
 from signlab.models.transfer.jobs.donor import (
     ImportOfficial,
@@ -31,8 +30,8 @@ def load_donor(job: RunningJob, donor: str) -> Donor:
 
 def train(job: RunningJob[TrainDonor]) -> SavedDonor:
     params, files, recipe = job.params, job.store.files, job.params.recipe
-    corpus, held_out = open_version(job.store, params.corpus).corpus, files.array(params.held_out)
-    chosen = files.array(params.train)
+    source, chosen = open_version(job.store, params.corpus), files.array(params.train)
+    corpus, held_out = source.corpus, files.array(params.held_out)
     donor, training = start_donor(corpus, chosen, params.arm, recipe, params.view, params.seed, params.phonology)
     mirrored = int(training.clips.mirrored[chosen].sum())
     job.log(f"{len(chosen)} clips of {len(donor.words)} words, {mirrored} mirrored; {len(held_out)} held out.")
@@ -48,10 +47,8 @@ def train(job: RunningJob[TrainDonor]) -> SavedDonor:
             torch.save(training.state() | {"job": job.id, "attempt": job.lease.attempt}, path)
             job.advance(epoch.number / recipe.epochs, epoch.number, metrics, files.put(path))
     job.log(f"Trained in {time.process_time() - started:.0f} CPU seconds.")
-    if not np.isfinite(donor.network.evaluate(donor.network, training.clips, held_out[:32])).all():
-        raise DivergedError(f"Training diverged in its last step. Lower `rate` (now {recipe.rate:g}).")
-    in_language = donor.accuracy(training.clips, held_out, corpus.label)
-    return _saved(job, donor, in_language=in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
+    donor = finish_donor(donor, training, source, held_out)
+    return _saved(job, donor, in_language=donor.in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
 
 
 def official(job: RunningJob[ImportOfficial]) -> SavedDonor:
@@ -72,7 +69,7 @@ def occlude(job: RunningJob[OccludeDonor]) -> Occluded:
 
 
 def _saved(job: RunningJob, donor: Donor, **figures: Any) -> SavedDonor:
-    with job.store.files.scratch(".pt") as path:
+    with job.store.files.scratch(".safetensors") as path:
         donor.save(path)
         weights = job.store.files.put(path)
     return SavedDonor(weights=weights, channels=donor.view.channels, words=len(donor.words), **figures)
