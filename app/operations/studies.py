@@ -64,7 +64,9 @@ def get_study(store: Store, study: str) -> StudyDetail:
         row = find(db, study)
         (record,) = _records(db, [row])
         error = next((f"{title}: {error}" for _, title, error in failures(db, study)), None)
-        return StudyDetail(**record.model_dump(), spec=row.spec, notes=row.plan.get("notes", []), error=error)
+        return StudyDetail(
+            **record.model_dump(), spec=_without_nulls(row.spec), notes=row.plan.get("notes", []), error=error
+        )
 
 
 def failures(db: Session, study: str) -> list[tuple[str, str, str]]:
@@ -137,3 +139,8 @@ def _state(jobs: Mapping[str, int], cancelled: bool) -> State:
     if jobs.keys() & {"queued", "running"}:
         return "queued" if jobs.keys() == {"queued"} else "running"
     return "failed" if "failed" in jobs else "cancelled"
+
+
+def _without_nulls(spec: dict[str, Any]) -> dict[str, Any]:
+    """A null means the default, and TOML cannot write one. `audit = false` is stored so."""
+    return {k: _without_nulls(v) if isinstance(v, dict) else v for k, v in spec.items() if v is not None}
