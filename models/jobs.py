@@ -13,7 +13,9 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, PlainSerializer, SerializationInfo
 
 from signlab.models.cache_keys import key_of
+from signlab.models.errors import InputError
 
+MAX_JOBS = 30_000  # of one study; SQLite takes 32,766 values in one statement
 Role = Literal["file", "key", "need"]
 
 
@@ -84,3 +86,19 @@ class JobParams(Record):
 
     def job(self, title: str) -> NewJob:
         return NewJob(self.kind, title, self.stored(), self.key(), sorted(references(self, "need")), self.gpu)
+
+
+class PlannedJobs(dict[str, NewJob]):
+    """A study's jobs by their ids, in the order in which they are best run."""
+
+    def __init__(self, culprit: str) -> None:
+        """`culprit` is the key of the spec to blame for too many jobs."""
+        self.culprit = culprit
+
+    def add(self, params: JobParams, title: str) -> str:
+        """Returns the job's id. Equal work is added once."""
+        job = params.job(title)
+        self.setdefault(job.id, job)
+        if len(self) > MAX_JOBS:
+            raise InputError(f"{self.culprit}: this study has over {MAX_JOBS:,} jobs, which is the limit. Split it up.")
+        return job.id

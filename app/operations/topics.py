@@ -5,9 +5,8 @@ import io
 import json
 import re
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -18,21 +17,18 @@ from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, Study
 from signlab.models.corpus.tables import spreadsheet_text
 from signlab.models.errors import InputError
+from signlab.models.jobs import new_id
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.detector import Attention
+from signlab.models.topics.detector import Attention, TopicScore
+from signlab.models.topics.jobs import FitDetector, PlanTopics, RunNetwork, TestedDetector, TopicPlan
 from signlab.models.topics.report import Data, Run, TopicReport, findings
+from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import TopicSpec
 
 KIND = "topics"
 MAX_TABLE_MB = 256
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _CSV_FIGURES = ("accuracy", "sd", "low", "high", "macro_f1", "validation_accuracy", "parameters", "flops")
-_RUN = TypeAdapter(Run)
-
-
-class TopicScore(BaseModel):
-    topic: str
-    score: float
 
 
 class ScoredVideo(BaseModel):
@@ -62,20 +58,19 @@ def submit(store: Store, spec: TopicSpec, table: bytes | None = None) -> studies
         if not _HUB_NAME.fullmatch(encoder):
             server_path(store, encoder)
     study = Study(
-        id=queue.new_id(),
+        id=new_id(),
         kind=KIND,
         name=spec.name,
         about=_about(spec),
         synthetic=spec.constructed,
         spec=spec.model_dump(mode="json", exclude_unset=True, exclude_none=True),
     )
-    params = {
-        "study": study.id,
-        "spec": study.spec,
-        "upload": None if table is None else store.files.put_bytes(table, ".tsv"),
-        "roots": [str(root) for root in store.settings.import_roots],
-    }
-    planning = queue.NewJob("topics.plan", f"Read {Path(spec.data).name}", params)
+    planning = PlanTopics(
+        study=study.id,
+        spec=study.spec,
+        upload=None if table is None else store.files.put_bytes(table, ".tsv"),
+        roots=[str(root) for root in store.settings.import_roots],
+    ).job(f"Read {Path(spec.data).name}")
     study.plan = {"job": planning.id}
     with store.write() as db:
         if spec.donor and not ((job := db.get(Job, spec.donor)) and job.kind in donors.KINDS and job.state == "done"):
@@ -105,26 +100,24 @@ def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
     """What is known of the study's videos, and its finished runs in the spec's order."""
     if not (plan := _plan(db, study)):
         return None, []
-    ids = [entry["id"] for entry in plan["runs"]]
-    results = {key: result for key, result in db.execute(select(Job.id, Job.result).where(Job.id.in_(ids))) if result}
-    runs = [
-        _RUN.validate_python(entry | results[entry["id"]]["run"]) for entry in plan["runs"] if entry["id"] in results
-    ]
-    return Data(**plan["data"]), runs
+    done = db.execute(select(Job.id, Job.result).where(Job.id.in_([run.id for run in plan.runs]), Job.state == "done"))
+    outcomes = {key: TestedDetector.model_validate(result).run for key, result in done}
+    return plan.data, [Run(**dict(run), **vars(outcomes[run.id])) for run in plan.runs if run.id in outcomes]
 
 
 def searches(store: Store, study: str) -> list[Search]:
     """The curves of each network's trials that have begun."""
     with store.read() as db:
-        pairs = {(run["architecture"], run["features"]): run["id"] for run in _plan(db, study).get("runs", [])}
-        trials = {pair: db.get_one(Job, job).params.get("trials", []) for pair, job in pairs.items()}
-    curves = jobs.curves(store, [trial["job"] for own in trials.values() for trial in own])
+        runs = plan.runs if (plan := _plan(db, study)) else []
+        pairs = {(run.architecture, run.features): run.id for run in runs if run.architecture in NETWORKS}
+        trials = {pair: RunNetwork.model_validate(db.get_one(Job, job).params).trials for pair, job in pairs.items()}
+    curves = jobs.curves(store, [trial.job for own in trials.values() for trial in own])
     found = []
     for (architecture, features), own in trials.items():
         drawn = [
-            TrialCurve(point=topic_text.point(trial["point"]), epochs=curve.steps, validation_accuracy=curve.values)
+            TrialCurve(point=topic_text.point(trial.point), epochs=curve.steps, validation_accuracy=curve.values)
             for trial in own
-            for curve in curves[trial["job"]]
+            for curve in curves[trial.job]
             if curve.name == "validation_accuracy"
         ]
         if drawn:
@@ -142,30 +135,30 @@ def results_csv(store: Store, study: str) -> str:
     return text.getvalue()
 
 
-def find_detector(db: Session, detector: str) -> Job:
+def find_detector(db: Session, detector: str) -> TestedDetector:
     job = db.get(Job, detector)
-    if job is None or job.kind not in ("topics.run", "topics.fit") or job.result is None:
+    if job is None or job.kind not in (RunNetwork.kind, FitDetector.kind) or job.result is None:
         raise NotFoundError(f"There is no topic study or trained detector '{detector}'.")
-    return job
+    return TestedDetector.model_validate(job.result)
 
 
 def scored_videos(store: Store, detector: str) -> list[ScoredVideo]:
     """The detector's answer for each test video."""
     with store.read() as db:
-        result = find_detector(db, detector).result or {}
-    topics = result["topics"]
+        tested = find_detector(db, detector)
     return [
-        ScoredVideo(id=v["id"], topic=topics[v["label"]], topics=v["topics"], attention=v["attention"])
-        for v in json.loads(store.files.local(result["videos"]).read_bytes())
+        ScoredVideo(id=v["id"], topic=tested.topics[v["label"]], topics=v["topics"], attention=v["attention"])
+        for v in json.loads(store.files.local(tested.videos).read_bytes())
     ]
 
 
-def _plan(db: Session, study: str) -> dict[str, Any]:
-    """Empty until the table has been read."""
+def _plan(db: Session, study: str) -> TopicPlan | None:
+    """None until the table has been read."""
     row = studies.find(db, study)
     if row.kind != KIND:
         raise ConflictError(f"This is a {row.kind} study, not a topic study.")
-    return db.get_one(Job, row.plan["job"]).result or {}
+    result = db.get_one(Job, row.plan["job"]).result
+    return TopicPlan.model_validate(result) if result else None
 
 
 def _about(spec: TopicSpec) -> str:

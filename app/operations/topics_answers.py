@@ -1,7 +1,7 @@
 """Asking a trained detector for the topic of a new video or transcript. A job works out the answer."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,12 +9,12 @@ from signlab.app.errors import ConflictError, TooLargeError
 from signlab.app.operations import jobs, topics
 from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, uploads
-from signlab.app.store.queue import NewJob
 from signlab.app.store.tables import Study
 from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError, listing
 from signlab.models.fields import Name, Strict
 from signlab.models.topics.detector import winner
+from signlab.models.topics.jobs import FindTopic
 from signlab.models.topics.report import Run
 from signlab.models.topics.spec import Architecture, TopicSpec
 
@@ -73,16 +73,14 @@ def _ask_text(store: Store, source: str, choice: Choice, name: str, transcript: 
     return _start(store, name, _chosen(store, source, choice, ".txt"), transcript=transcript)
 
 
-def _start(store: Store, name: str, detector: str, **given: Any) -> jobs.JobDetail:
-    return jobs.start(
-        store, NewJob("topics.answer", f"Find the topic: {name}", {"name": name, "detector": detector, **given})
-    )
+def _start(store: Store, name: str, detector: str, **given: str) -> jobs.JobDetail:
+    return jobs.start(store, FindTopic(name=name, detector=detector, **given).job(f"Find the topic: {name}"))
 
 
 def _chosen(store: Store, source: str, choice: Choice, suffix: str) -> str:
     with store.read() as db:
         if (study := db.get(Study, source)) is None:
-            kinds = {source: (topics.find_detector(db, source).result or {})["recipe"]["kind"]}
+            kinds = {source: topics.find_detector(db, source).recipe.kind}
         else:
             spec = TopicSpec.model_construct(**study.spec)
             kinds = {run.id: spec.kind(run.features) for run in _ranked(topics.finished(db, source)[1], choice)}

@@ -7,8 +7,7 @@ from signlab.models.corpus import Corpus
 from signlab.models.recogniser.calibration import Calibration, calibration_error
 from signlab.models.recogniser.records import Estimate, Word
 from signlab.models.recogniser.trials import Trials, groups_by_word
-
-_Z = 1.96
+from signlab.models.stats.intervals import wilson
 
 
 def estimate(trials: Trials, calibration: Calibration, seen_by_donor: int = 0) -> Estimate | None:
@@ -39,9 +38,8 @@ def interval(hits: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
     if (freedom := len(residuals) - 1) == 0:
         return 0.0, 1.0
     reach = stdtrit(freedom, 0.975) * np.sqrt(np.sum(residuals**2) * (freedom + 1) / freedom) / count
-    centre = (share * count + _Z**2 / 2) / (count + _Z**2)
-    wilson = _Z * np.sqrt(share * (1 - share) * count + _Z**2 / 4) / (count + _Z**2)
-    return max(0.0, min(share - reach, centre - wilson)), min(1.0, max(share + reach, centre + wilson))
+    low, high = wilson(share, count)
+    return max(0.0, min(share - reach, low)), min(1.0, max(share + reach, high))
 
 
 def vocabulary(corpus: Corpus, trials: Trials) -> list[Word]:

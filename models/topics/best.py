@@ -4,8 +4,9 @@ A transcript is summarised by pretrained sentence encoders and by its words; fea
 time. All its settings are chosen by cross-validation, so it is fitted on the training and validation videos together.
 """
 
+import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Protocol, Self
 
 import numpy as np
@@ -14,13 +15,18 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from signlab.models.errors import InputError
 from signlab.models.topics.detector import Arrays, Sample, Trial
+from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.floors import fit_words, words_from_arrays, words_to_arrays
+from signlab.models.topics.folds import Fold
 from signlab.models.topics.kernel import KernelRidge
 
 
 class Encoder(Protocol):
+    """What `best` needs of a sentence encoder."""
+
     @property
-    def name(self) -> str: ...
+    def version(self) -> EncoderVersion:
+        """All that decides its vectors."""
 
     def embed(self, transcript: str) -> np.ndarray:
         """(passages, width)."""
@@ -45,7 +51,12 @@ class Best:
 
     @classmethod
     def search(
-        cls, samples: Iterable[Sample], labels: np.ndarray, topics: int, encoders: Sequence[Encoder] = ()
+        cls,
+        samples: Iterable[Sample],
+        labels: np.ndarray,
+        topics: int,
+        folds: Sequence[Fold],
+        encoders: Sequence[Encoder] = (),
     ) -> tuple[Self, list[Trial]]:
         """The samples are read one at a time. Transcripts need `encoders`."""
         summaries, transcripts = [], []
@@ -56,7 +67,7 @@ class Best:
         words = fit_words(transcripts) if transcripts else None
         rows = sparse.csr_array(words.transform(transcripts) if words else (len(labels), 1))
         views = [np.stack(view) for view in zip(*summaries, strict=True)]
-        classifier, trials = KernelRidge.search(views, rows, labels, topics)
+        classifier, trials = KernelRidge.search(views, rows, labels, topics, folds)
         return cls(classifier, encoders, words), trials
 
     def scores(self, sample: Sample) -> np.ndarray:
@@ -77,10 +88,15 @@ class Best:
         return summarising + 2 * self.classifier.size()
 
     def to_arrays(self) -> Arrays:
-        names = np.array([encoder.name for encoder in self.encoders], str)
-        return {**self.classifier.to_arrays(), **(words_to_arrays(self.words) if self.words else {}), "encoders": names}
+        versions = np.array(json.dumps([asdict(encoder.version) for encoder in self.encoders]))
+        words = words_to_arrays(self.words) if self.words else {}
+        return {**self.classifier.to_arrays(), **words, "versions": versions}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, encoder: Callable[[str], Encoder]) -> Self:
+    def from_arrays(cls, arrays: Arrays, encoder: Callable[[EncoderVersion], Encoder]) -> Self:
+        if "versions" in arrays:
+            versions = [EncoderVersion(**version) for version in json.loads(str(arrays["versions"]))]
+        else:  # the first format has only names
+            versions = list(map(EncoderVersion.named, arrays["encoders"].tolist()))
         words = words_from_arrays(arrays) if "words" in arrays else None
-        return cls(KernelRidge.from_arrays(arrays), [encoder(name) for name in arrays["encoders"].tolist()], words)
+        return cls(KernelRidge.from_arrays(arrays), list(map(encoder, versions)), words)

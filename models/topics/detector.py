@@ -16,6 +16,14 @@ class Attention:
 
 
 @dataclass(frozen=True)
+class TopicScore:
+    """How likely a detector finds one topic, from 0 to 1."""
+
+    topic: str
+    score: float
+
+
+@dataclass(frozen=True)
 class Trial:
     """One point of a search."""
 
@@ -31,9 +39,9 @@ def winner(trials: list[Trial]) -> int:
     return max(scored, key=lambda i: (scored[i].validation_accuracy, -(scored[i].validation_loss or 0)), default=0)
 
 
-def ranked(topics: list[str], scores: np.ndarray) -> list[dict[str, Any]]:
+def ranked(topics: list[str], scores: np.ndarray) -> list[TopicScore]:
     """Each topic with its score, likeliest first."""
-    return [{"topic": topics[i], "score": float(scores[i])} for i in np.argsort(-scores, kind="stable")]
+    return [TopicScore(topics[i], float(scores[i])) for i in np.argsort(-scores, kind="stable")]
 
 
 class Detector(Protocol):

@@ -1,4 +1,4 @@
-"""Kernel ridge classification, whose leave-one-out cross-validation comes exactly from a single fit."""
+"""Kernel ridge classification, whose cross-validation comes exactly from a single fit."""
 
 import itertools
 from collections.abc import Sequence
@@ -13,19 +13,34 @@ from scipy.special import log_softmax, softmax
 from signlab.models.errors import InputError
 from signlab.models.topics.detector import Arrays, Trial, winner
 from signlab.models.topics.floors import scored
+from signlab.models.topics.folds import Fold
 
 SHARPNESSES = (1.0, 2.0)
 WORD_WEIGHTS = (0.15, 0.4)
 RIDGES = (0.03, 0.1, 0.3)
-MOST_VIDEOS = 12_000  # the kernel and its eigenvectors then take about 6 GB
+MOST_VIDEOS = 12_000  # the kernel and its inverse then take about 6 GB
 
 
-def leave_one_out(kernel: np.ndarray, targets: np.ndarray, ridges: Sequence[float]) -> list[np.ndarray]:
-    """For each ridge, (videos, topics): each video's output from the fit to all the others."""
-    values, vectors = np.linalg.eigh(kernel)
-    projected, squares = vectors.T @ targets, vectors**2
-    inverses = [1 / (values + ridge) for ridge in ridges]
-    return [targets - vectors @ (inverse[:, None] * projected) / (squares @ inverse)[:, None] for inverse in inverses]
+def cross_validated(kernel: np.ndarray, targets: np.ndarray, ridge: float, folds: Sequence[Fold]) -> np.ndarray:
+    """(rows, topics): each row's output from the fit without its fold and without its video's other recordings.
+
+    With G the inverse of the ridged kernel, the residuals of rows H in a fit without them are G[H, H]⁻¹ (G targets)[H].
+    A video's other recordings then leave that fit by the same rule, on the Schur complement.
+    """
+    inverse = np.linalg.inv(kernel + ridge * np.eye(len(kernel)))
+    weights, outputs = inverse @ targets, targets.copy()
+    for fold in folds:
+        held = fold.held_out
+        block = np.linalg.inv(inverse[np.ix_(held, held)])
+        residuals = block @ weights[held]
+        for scored_rows, others in fold.videos:
+            coupling = inverse[np.ix_(held, others)]
+            pull = block @ coupling
+            schur = inverse[np.ix_(others, others)] - coupling.T @ pull
+            theirs = np.linalg.solve(schur, weights[others] - coupling.T @ residuals)
+            places = np.searchsorted(held, scored_rows)
+            outputs[scored_rows] -= residuals[places] - pull[places] @ theirs
+    return outputs
 
 
 def _temperature(outputs: np.ndarray, labels: np.ndarray) -> float:
@@ -59,8 +74,14 @@ class KernelRidge:
 
     @classmethod
     def search(
-        cls, views: Sequence[np.ndarray], words: sparse.csr_array, labels: np.ndarray, topics: int
+        cls,
+        views: Sequence[np.ndarray],
+        words: sparse.csr_array,
+        labels: np.ndarray,
+        topics: int,
+        folds: Sequence[Fold],
     ) -> tuple[Self, list[Trial]]:
+        """The classifier at the constants that do best across the folds, fitted on all rows, and every trial."""
         if len(labels) > MOST_VIDEOS:
             raise InputError(f"`best` compares all pairs of videos, and takes {MOST_VIDEOS:,}, not {len(labels):,}.")
         centre = np.hstack(views).mean(axis=0)
@@ -68,8 +89,9 @@ class KernelRidge:
         cosines, shared = support @ support.T, (words @ words.T).toarray()
         trials, temperatures = [], []
         for sharpness, word_weight in itertools.product(SHARPNESSES, WORD_WEIGHTS if words.nnz else [0.0]):
-            outputs = leave_one_out(_kernel(cosines, shared, sharpness, word_weight), targets, RIDGES)
-            for ridge, output in zip(RIDGES, outputs, strict=True):
+            kernel = _kernel(cosines, shared, sharpness, word_weight)
+            for ridge in RIDGES:
+                output = cross_validated(kernel, targets, ridge, folds)
                 temperatures.append(_temperature(output, labels))
                 settings = {"sharpness": sharpness, "word_weight": word_weight, "ridge": ridge}
                 trials.append(scored(settings, softmax(temperatures[-1] * output, axis=1), labels))

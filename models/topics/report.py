@@ -1,27 +1,23 @@
 """A topic study's report, from its finished runs. Accuracies are in percent."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import ndtri
 
 from signlab.models.stats import comparison
+from signlab.models.stats.intervals import wilson
 from signlab.models.topics.detector import Trial, winner
+from signlab.models.topics.encoders import EncoderVersion
+from signlab.models.topics.folds import LeftOut
 from signlab.models.topics.published import PUBLISHED, Published, is_how2sign
 from signlab.models.topics.settings import NETWORKS
 
 _UNFINISHED = "No detector has finished."
 _HOW2SIGN_NOTE = "In How2Sign's official split, five of the six test signers also appear in train."
 _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about real continuous signing."
-_BEST_NOTE = (
-    "The architecture 'best' is chosen by leave-one-out cross-validation on train and validation together, and "
-    "fitted on both; its validation accuracy is that of the cross-validation. "
-    "On transcripts it uses pretrained encoders."
-)
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,10 @@ class Data:
     constructed: bool
 
 
-@dataclass(frozen=True)
-class Run:
-    """One trained detector, and its one pass over the test videos."""
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How a detector was chosen, and its one pass over the test videos."""
 
-    id: str
-    architecture: str
-    features: str
     seed: int
     predictions: list[int]
     validation_accuracy: float
@@ -50,6 +43,18 @@ class Run:
     steps: int | None  # of the video on which the FLOPs were measured
     search: list[Trial]
     settings: dict[str, Any]
+    # Of `best`:
+    left_out: LeftOut = "row"  # by its cross-validation
+    encoders: list[EncoderVersion] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run(Outcome):
+    """A trained detector's outcome, with its place in the study."""
+
+    id: str
+    architecture: str
+    features: str
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,13 @@ class Result:
     search: list[Trial]
     chosen: int  # in `search`
     confusion: list[list[float]]  # [true][predicted] test videos, the mean over runs
+    left_out: LeftOut | None = None  # by the cross-validation of `best`; the others have a validation split
+    encoders: list[EncoderVersion] = field(default_factory=list)
 
 
 class TopicReport(BaseModel):
+    """A topic study, as far as it has come."""
+
     id: str
     name: str
     state: str
@@ -109,15 +118,6 @@ class TopicReport(BaseModel):
     notes: list[str] = []
     results: list[Result] = []
     published: list[Published] = []  # empty unless the test videos are How2Sign's
-
-
-def wilson(accuracy: float, videos: int) -> tuple[float, float]:
-    """Wilson's 95% interval, in percent."""
-    share, z = accuracy / 100, float(ndtri(1 - comparison.ALPHA / 2))
-    centre = share + z**2 / (2 * videos)
-    half = z * math.sqrt(share * (1 - share) / videos + z**2 / (4 * videos**2))
-    scale = 100 / (1 + z**2 / videos)
-    return max(0.0, (centre - half) * scale), min(100.0, (centre + half) * scale)
 
 
 def confusion(labels: np.ndarray, predictions: np.ndarray, topics: int) -> np.ndarray:
@@ -140,12 +140,6 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
     floors = {"majority": np.full(len(labels), data.commonest)}
     if tfidf := groups.get(("tfidf", "text")):
         floors["tfidf"] = np.array(tfidf[0].predictions)
-    notes = [
-        *[_CONSTRUCTED_NOTE] * data.constructed,
-        *[_HOW2SIGN_NOTE] * how2sign,
-        *data.notes,
-        *[_BEST_NOTE] * any(run.architecture == "best" for run in runs),
-    ]
     published = PUBLISHED if how2sign else []
     results = [_result(group, data, floors, published) for group in groups.values()]
     majority = float(np.mean(100.0 * (labels == data.commonest)))
@@ -154,7 +148,7 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
         "topics": data.topics,
         "videos": data.videos,
         "majority": majority,
-        "notes": notes,
+        "notes": _notes(data, results, how2sign),
         "results": results,
         "published": published,
     }
@@ -165,12 +159,34 @@ def leader(results: Sequence[Result]) -> Result:
     return max(results, key=lambda result: result.validation_accuracy)
 
 
+def counted_test_videos(videos: dict[str, int], constructed: bool) -> str:
+    """Such as "149 test videos", with the mark that constructed ones must carry."""
+    return f"{videos['test']} constructed test videos" if constructed else f"{videos['test']} test videos"
+
+
+def _notes(data: Data, results: list[Result], how2sign: bool) -> list[str]:
+    notes = [_CONSTRUCTED_NOTE] if data.constructed else [_HOW2SIGN_NOTE] if how2sign else []
+    notes += data.notes
+    if left_out := next((result.left_out for result in results if result.left_out), None):
+        notes.append(
+            "The architecture 'best' is fitted on train and validation together. Its settings and its validation "
+            f"accuracy come from cross-validation that leaves out one {left_out} at a time."
+        )
+    if left_out == "row":
+        notes.append("That overrates it where a video has several recordings. A new study leaves out whole videos.")
+    if any((result.architecture, result.features) == ("best", "text") for result in results):
+        notes.append("On transcripts, 'best' uses pretrained sentence encoders. The others learn from the table alone.")
+    return notes
+
+
 def _answer(results: list[Result], data: Data, majority: float) -> str:
-    top, videos = leader(results), f"{data.videos['test']} {'constructed ' * data.constructed}test videos"
+    top, videos = leader(results), counted_test_videos(data.videos, data.constructed)
+    tfidf = next((result for result in results if result.architecture == "tfidf" and result is not top), None)
+    beside = f"TF-IDF on the transcripts gives {tfidf.accuracy:.1f}%. " if tfidf else ""
     return (
         f"The strongest detector on validation, '{top.architecture}' on {top.features}, names the topic of "
         f"{top.accuracy:.1f}% of {videos} (95% interval {top.low:.1f} to {top.high:.1f}). "
-        f"Always naming the commonest topic gives {majority:.1f}%."
+        f"{beside}Always naming the commonest topic gives {majority:.1f}%."
     )
 
 
@@ -182,14 +198,14 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
     random = first.architecture in NETWORKS
     floor = "tfidf" if first.features == "text" and "tfidf" in floors and first.architecture != "tfidf" else "majority"
     row = (first.architecture, data.paper_rows.get(first.features))
-    low, high = wilson(float(accuracies.mean()), len(labels))
+    low, high = wilson(float(accuracies.mean()) / 100, len(labels))
     return Result(
         first.architecture,
         first.features,
         accuracy=float(accuracies.mean()),
         sd=float(accuracies.std(ddof=1)) if len(runs) > 1 else None if random else 0.0,
-        low=low,
-        high=high,
+        low=100 * low,
+        high=100 * high,
         macro_f1=float(np.mean([macro_f1(matrix) for matrix in counts])),
         validation_accuracy=float(np.mean([run.validation_accuracy for run in runs])),
         parameters=first.parameters,
@@ -205,6 +221,8 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
         search=first.search,
         chosen=winner(first.search),
         confusion=counts.mean(axis=0).tolist(),
+        left_out=first.left_out if first.architecture == "best" else None,
+        encoders=first.encoders,
     )
 
 

@@ -1,8 +1,8 @@
 """Transcripts as vectors, from a pretrained sentence encoder. Only the architecture `best` comes here."""
 
 import hashlib
+import json
 import math
-import os
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -13,37 +13,42 @@ import torch
 
 from signlab.models.errors import InputError
 from signlab.models.topics import flops
+from signlab.models.topics.encoders import EncoderVersion, Precision, folder_revision, silence_hub
 
 PASSAGE = 126  # tokens; with its two markers, the length that sentence encoders are trained on
 PASSAGES_AT_ONCE = 32
 
 
+def fastest_precision(device: str) -> Precision:
+    """bfloat16 on a CPU that has instructions for it, and otherwise float32."""
+    return "bfloat16" if device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+
+
 class SentenceEncoder:
     """A model on huggingface.co, or in a folder, that is loaded when a transcript is not in the cache."""
 
-    def __init__(self, name: str, cache: Path | None = None, device: str = "cpu") -> None:
-        self.name, self.cache, self.device = name, cache, device
+    def __init__(self, version: EncoderVersion, cache: Path | None = None, device: str = "cpu") -> None:
+        self.version, self.cache, self.device = version, cache, device
         self.known: dict[str, np.ndarray] = {}  # transcripts that were embedded elsewhere
-        self.prefix = "query: " if Path(name).name.startswith(("e5-", "multilingual-e5-")) else ""  # E5 asks for it
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"  # or the hub is asked to convert a pickled model
+        name, revision = self.version.name, self.version.revision
+        if revision and Path(name).is_dir() and folder_revision(Path(name)) != revision:
+            raise InputError(f"The files of the encoder '{name}' have changed. Put them back, or run a new study.")
+        silence_hub()
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        fast = self.device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-        dtype = torch.bfloat16 if fast else torch.float32
+        source: dict[str, Any] = {"revision": revision or "main", "trust_remote_code": False}
+        dtype = self.version.precision or fastest_precision(self.device)
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(
-                self.name, use_safetensors=True, trust_remote_code=False, dtype=dtype
-            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+            model = transformers.AutoModel.from_pretrained(name, use_safetensors=True, dtype=dtype, **source)
         except (OSError, ValueError) as error:
             raise InputError(
-                f"The encoder '{self.name}' could not be loaded: {str(error).splitlines()[0]} "
+                f"The encoder '{name}' could not be loaded: {str(error).splitlines()[0]} "
                 "Check the connection to huggingface.co, or name a folder with safetensors weights in `encoders`."
             ) from error
         return tokenizer, model.eval().to(self.device)
@@ -51,7 +56,7 @@ class SentenceEncoder:
     def passages(self, transcript: str) -> list[torch.Tensor]:
         """The transcript's token ids, cut into passages of equal length so that none of it is dropped."""
         tokenizer = self._loaded[0]
-        opening = tokenizer(self.prefix)["input_ids"]
+        opening = tokenizer(self.version.prefix)["input_ids"]
         ids = np.array(tokenizer(transcript, add_special_tokens=False)["input_ids"], np.int64)
         parts = np.array_split(ids, max(1, math.ceil(len(ids) / PASSAGE)))
         return [torch.tensor([*opening[:-1], *part, opening[-1]]) for part in parts]
@@ -60,9 +65,10 @@ class SentenceEncoder:
         """(passages, width), each of unit length. Transcripts are encoded alone, so none depends on another."""
         if transcript in self.known:
             return self.known[transcript]
-        if self.cache is None:
+        if self.cache is None or self.version.revision is None:
             return self._encode(transcript)
-        key = hashlib.sha256(f"{self.name}\0{PASSAGE}\0{transcript}".encode()).hexdigest()
+        decisive = [self.version.revision, self.version.prefix, self.version.precision, PASSAGE, transcript]
+        key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
         path = self.cache / key[:2] / f"{key}.npy"
         if not path.exists():
             vectors = self._encode(transcript)
@@ -73,9 +79,11 @@ class SentenceEncoder:
         return np.load(path)
 
     def parameters(self) -> int:
+        """The number of the model's parameters."""
         return flops.parameters(self._loaded[1])
 
     def flops(self, transcript: str) -> int:
+        """The operations that embedding this transcript takes."""
         return flops.counted(lambda: self._encode(transcript))
 
     @torch.no_grad()

@@ -24,13 +24,13 @@ def table(train: int = 36, val: int = 9, test: int = 12) -> str:
     return "\n".join(["video_id\tsplit\ttopic\ttranscript", *lines]) + "\n"
 
 
-def tiny_encoder(folder: Path) -> str:
+def tiny_encoder(folder: Path, seed: int = 0) -> str:
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *COMMON, *(w for own in WORDS.values() for w in own)]
     BertTokenizer(vocab={word: i for i, word in enumerate(words)}).save_pretrained(folder)
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
     return str(folder)

@@ -15,8 +15,9 @@ from signlab.models.errors import InputError
 from signlab.models.npz import write_npz
 from signlab.models.recipes import PRESETS, View
 from signlab.models.topics.constructed import Construction, construct
+from signlab.models.topics.jobs import Location
 from signlab.worker.topics.features import Sliding, features_of
-from signlab.worker.topics.locations import Location, format_of
+from signlab.worker.topics.locations import format_of
 from signlab.worker.topics.openpose import read_openpose
 from tests.shared import DATA, needs_shared
 

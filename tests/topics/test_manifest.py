@@ -60,6 +60,20 @@ def test_validation_is_taken_from_train_where_there_is_none(tmp_path):
     assert "no validation split" in manifest.notes[0]
 
 
+def test_validation_takes_whole_signers_where_it_can_and_whole_videos_always(tmp_path):
+    def held_out(signer_of):
+        rows = [f"v{i // 2},train,{i // 2 % 2},{signer_of(i)},text {i}" for i in range(80)]
+        manifest = read(tmp_path, "\n".join([HEADER + "signer,transcript", *rows, "t,test,0,z,new"]))
+        train, val = ([v for v in manifest.videos if v.split == split] for split in ("train", "val"))
+        assert 12 <= len(val) <= 16 and not {v.id for v in train} & {v.id for v in val}
+        return manifest.notes
+
+    notes = held_out(lambda i: f"s{i // 8}")
+    assert "whole signers" in notes[0] and notes[2] == "None of the 2 validation signers also appear in train."
+    notes = held_out(lambda i: f"s{i % 2}")  # both signers recorded every video
+    assert "whole videos" in notes[0] and notes[2] == "2 of the 2 validation signers also appear in train."
+
+
 def test_a_pattern_joins_sentences_in_their_order(tmp_path):
     for name in ("-a[_10.npy", "-a[_2.npy", "b.npy"):
         (tmp_path / name).touch()

@@ -9,9 +9,10 @@ from sklearn.metrics import f1_score
 
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
+from signlab.models.stats.intervals import wilson
 from signlab.models.topics import text as topic_text
 from signlab.models.topics.detector import Trial
-from signlab.models.topics.report import Data, Run, findings, wilson
+from signlab.models.topics.report import Data, Run, findings
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import FEATURES, TopicSpec
 
@@ -21,15 +22,15 @@ DATA = Data(list("abcdefghij"), {"test": 149}, LABELS.tolist(), 0, [], {"text": 
 
 def run(architecture, right, validation=50.0):
     predictions = np.where(np.arange(149) < right, LABELS, (LABELS + 1) % 10).tolist()
-    return Run(
-        f"{architecture}{right}", architecture, "text", 0, predictions, validation, 1, 2, 3, [Trial({}, 50, 1)], {}
-    )
+    sizes = {"parameters": 1, "flops": 2, "steps": 3, "seed": 0, "search": [Trial({}, 50, 1)], "settings": {}}
+    names = {"id": f"{architecture}{right}", "architecture": architecture, "features": "text"}
+    return Run(**names, predictions=predictions, validation_accuracy=validation, **sizes)
 
 
 @pytest.mark.parametrize("right", [0, 1, 117, 149])
 def test_the_interval_is_wilsons(right):
     expected = binomtest(right, 149).proportion_ci(method="wilson")
-    assert wilson(100 * right / 149, 149) == pytest.approx((100 * expected.low, 100 * expected.high), abs=1e-9)
+    assert wilson(right / 149, 149) == pytest.approx((expected.low, expected.high), abs=1e-9)
 
 
 def test_results_hold_means_spreads_and_paired_gains():

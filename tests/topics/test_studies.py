@@ -9,6 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 from signlab.app.store import queue
 from signlab.models.arms import Arm
@@ -43,6 +44,11 @@ def test_a_text_study_reports_every_architecture_and_answers(lab):
     scored = lab.api.get(f"topics/detectors/{detector}/videos").json()[-1]
     assert (again["topics"], again["attention"]) == (scored["topics"], scored["attention"])
     assert "".join(again["attention"]["text"]).strip() == last
+    for architecture in ("transformer", "tfidf", "best"):
+        unknown = lab.job(
+            f"topics/{report['id']}/predict", json={"transcript": "The qzx 你好", "architecture": architecture}
+        )
+        assert unknown["result"] is None and "knows none of its words" in unknown["error"]
     refused = lab.api.post(f"topics/{report['id']}/predict/upload", files={"file": ("new.mp4", b"x")})
     assert refused.status_code == 422 and "a transcript" in refused.text
 
@@ -97,6 +103,29 @@ def test_precomputed_features_of_any_width(lab):
         assert job["error"] == "wide.npy: The detector takes features 5 wide; these are 6 wide."
     (lab.data / "topics.tsv").write_text("\n".join([*rows, "odd,test,0,wide.npy"]))
     assert "not those of 'odd' (6)" in lab.report(features=["mine"], columns={"mine": "s3d"})["error"]
+
+
+@pytest.mark.parametrize(
+    ("video_id", "signer", "left_out"),
+    [
+        ("v{pair}", "", "video"),
+        ("video{pair:06}-{twin}-rgb_front", "", "video"),
+        ("v{pair}", "s{twin}", "signer"),
+        ("v{pair}-{twin}", "s{pair}", "signer"),
+    ],
+)
+def test_best_finds_nothing_in_noise_that_was_recorded_twice(lab, video_id, signer, left_out):
+    rng, rows = np.random.default_rng(0), ["video_id,split,topic,signer,path"]
+    for pair, split in enumerate(["train"] * 50 + ["val"] * 10 + ["test"] * 2):
+        noise = rng.normal(size=(6, 40))
+        for twin in range(2):
+            np.save(lab.data / f"{pair}-{twin}.npy", noise + 0.05 * rng.normal(size=noise.shape))
+            rows.append(f"{video_id},{split},{pair % 4},{signer},{pair}-{twin}.npy".format(pair=pair, twin=twin))
+    (lab.data / "topics.tsv").write_text("\n".join(rows))
+    report = lab.report(features=["i3d"], architectures=["best"])
+    (best,) = report["results"]
+    assert best["validation_accuracy"] < 45 and best["left_out"] == left_out
+    assert f"leaves out one {left_out} at a time" in report["notes"][-1]
 
 
 def test_poses_and_donor_features_from_constructed_videos(lab):

@@ -7,21 +7,26 @@ import numpy as np
 
 from signlab.app.store.files import Files
 from signlab.models.topics.detector import Sample
+from signlab.models.topics.folds import Fold, LeftOut, folds
+from signlab.models.topics.jobs import FeatureRecipe
 from signlab.models.topics.networks import Shape
 from signlab.models.topics.pieces import Pieces
 from signlab.models.topics.videos import Videos
+from signlab.worker.topics.manifest import original
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     files: Files
-    recipe: dict[str, Any]  # how the features were made
+    recipe: FeatureRecipe
     topics: list[str]
     ids: list[str]
     splits: list[str]
     labels: list[int]
     transcripts: list[str] | None = None
     arrays: list[dict[str, Any]] | None = None  # each video's file, steps and width
+    recorded: list[int] | None = None  # equal for the recordings of one video; without it, their ids tell
+    signers: list[list[str]] | None = None
 
     def split(self, *names: str) -> np.ndarray:
         return np.flatnonzero(np.isin(self.splits, names))
@@ -32,6 +37,11 @@ class Dataset:
     def texts(self, videos: np.ndarray) -> list[str]:
         assert self.transcripts is not None
         return [self.transcripts[i] for i in videos]
+
+    def folds(self, rows: np.ndarray) -> tuple[list[Fold], LeftOut]:
+        """For cross-validation among these rows."""
+        videos = np.array(self.recorded) if self.recorded else np.array(list(map(original, self.ids)))
+        return folds(videos[rows], [self.signers[row] if self.signers else [] for row in rows])
 
     def sample(self, video: int) -> Sample:
         return self.transcripts[video] if self.transcripts else self._frames(video)

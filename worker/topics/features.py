@@ -13,9 +13,9 @@ from signlab.models.donor import Donor
 from signlab.models.errors import InputError, listing
 from signlab.models.npz import read_npz, write_npz
 from signlab.models.topics import geometry, poses
+from signlab.models.topics.jobs import Location
 from signlab.models.topics.poses import Poses
 from signlab.models.topics.sliding import donor_features
-from signlab.worker.topics.locations import Location
 from signlab.worker.topics.openpose import read_openpose
 from signlab.worker.tracking import open_tracker
 

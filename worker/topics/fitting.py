@@ -13,8 +13,20 @@ from signlab.models.errors import DivergedError
 from signlab.models.topics.best import Best
 from signlab.models.topics.detector import Detector, Trial, ranked, winner
 from signlab.models.topics.floors import Majority, Tfidf, scored
+from signlab.models.topics.folds import LeftOut
+from signlab.models.topics.jobs import (
+    Embeddings,
+    FitDetector,
+    RunNetwork,
+    TestedDetector,
+    TrainedNetwork,
+    Training,
+    TryNetwork,
+    Validation,
+)
 from signlab.models.topics.neural import NeuralDetector
 from signlab.models.topics.pieces import Pieces, fit_pieces
+from signlab.models.topics.report import Outcome
 from signlab.models.topics.sentences import SentenceEncoder
 from signlab.models.topics.settings import Settings
 from signlab.models.topics.training import Epoch, best_epoch, train
@@ -25,36 +37,37 @@ from signlab.worker.topics.dataset import Dataset
 _SEARCH_SEED = 0
 
 
-def trial(job: RunningJob) -> dict[str, Any]:
-    """One point of a network's search. A rate that diverges is an outcome of the search, not a failure."""
+def trial(job: RunningJob[TryNetwork]) -> TrainedNetwork:
+    """A rate that diverges is an outcome of the search, not a failure."""
     try:
-        return _trained(job, storage.load_dataset(job), Settings(**job.params["settings"]), _SEARCH_SEED)
+        return _trained(job, storage.load_dataset(job, job.params.dataset), job.params.settings, _SEARCH_SEED)
     except DivergedError as error:
         job.log(str(error))
-        return {"validation": {"validation_accuracy": None, "validation_loss": None}}
+        return TrainedNetwork(validation=Validation())
 
 
-def run(job: RunningJob) -> dict[str, Any]:
-    """One run at the winning point. The run with the search's seed is the winning trial itself."""
-    results = [job.result_of(entry["job"]) for entry in job.params["trials"]]
-    trials = [Trial(entry["point"], **r["validation"]) for entry, r in zip(job.params["trials"], results, strict=True)]
-    chosen, dataset = results[winner(trials)], storage.load_dataset(job)
-    if "detector" not in chosen:
+def run(job: RunningJob[RunNetwork]) -> TestedDetector:
+    """The run with the search's seed is the winning trial itself."""
+    params, dataset = job.params, storage.load_dataset(job, job.params.dataset)
+    results = [job.result(planned.job, TrainedNetwork) for planned in params.trials]
+    trials = [Trial(t.point, **dict(r.validation)) for t, r in zip(params.trials, results, strict=True)]
+    chosen = results[winner(trials)]
+    if chosen.settings and params.seed != _SEARCH_SEED:
+        chosen = _trained(job, dataset, chosen.settings, params.seed)
+    if not (chosen.detector and chosen.settings):
         raise DivergedError("Training diverged at every point of the search. Try a lower `learning_rate`.")
-    if job.params["seed"] != _SEARCH_SEED:
-        chosen = _trained(job, dataset, Settings(**chosen["settings"]), job.params["seed"])
-    detector = storage.load_detector(job, job.params["architecture"], chosen["detector"])
-    accuracy = chosen["validation"]["validation_accuracy"]
-    return _tested(job, dataset, detector, chosen["detector"], trials, accuracy, chosen["settings"])
+    detector = storage.load_detector(job, params.architecture, chosen.detector)
+    point = Trial(asdict(chosen.settings), **dict(chosen.validation))
+    return _tested(job, dataset, detector, chosen.detector, trials, point, params.seed)
 
 
-def fit(job: RunningJob) -> dict[str, Any]:
-    """A detector without randomness, whose whole search takes one job."""
-    dataset = storage.load_dataset(job)
+def fit(job: RunningJob[FitDetector]) -> TestedDetector:
+    dataset = storage.load_dataset(job, job.params.dataset)
     training, validation, topics = dataset.split("train"), dataset.split("val"), len(dataset.topics)
     labels, validation_labels = dataset.labels_of(training), dataset.labels_of(validation)
     detector: Detector
-    match job.params["architecture"]:
+    left_out: LeftOut = "row"
+    match job.params.architecture:
         case "majority":
             detector = Majority.fit(labels, topics)
             trials = [scored({}, np.tile(detector.shares, (len(validation), 1)), validation_labels)]
@@ -63,25 +76,25 @@ def fit(job: RunningJob) -> dict[str, Any]:
                 dataset.texts(training), labels, dataset.texts(validation), validation_labels
             )
         case _:
-            both = dataset.split("train", "val")
-            encoders = _encoders(job, dataset)
-            detector, trials = Best.search(map(dataset.sample, both), dataset.labels_of(both), topics, encoders)
-    chosen, file = trials[winner(trials)], storage.save_arrays(job, detector.to_arrays())
-    return _tested(job, dataset, detector, file, trials, chosen.validation_accuracy, chosen.settings)
+            both, encoders = dataset.split("train", "val"), _encoders(job, dataset)
+            folds, left_out = dataset.folds(both)
+            detector, trials = Best.search(map(dataset.sample, both), dataset.labels_of(both), topics, folds, encoders)
+    file = storage.save_arrays(job, detector.to_arrays())
+    return _tested(job, dataset, detector, file, trials, trials[winner(trials)], left_out=left_out)
 
 
-def _encoders(job: RunningJob, dataset: Dataset) -> list[SentenceEncoder]:
+def _encoders(job: RunningJob[FitDetector], dataset: Dataset) -> list[SentenceEncoder]:
     """With the embeddings that other jobs made, perhaps on other machines."""
     encoders: dict[str, SentenceEncoder] = {}
-    for part in map(job.result_of, job.params["embeddings"]):
-        encoder = encoders.setdefault(part["encoder"], storage.encoder(job, part["encoder"]))
-        vectors = storage.load_arrays(job, part["file"])
+    for part in (job.result(key, Embeddings) for key in job.params.embeddings):
+        encoder = encoders.setdefault(part.encoder.name, storage.encoder(job, part.encoder))
+        vectors = storage.load_arrays(job, part.file)
         encoder.known.update(zip(dataset.texts(np.array(list(vectors), int)), vectors.values(), strict=True))
     return list(encoders.values())
 
 
-def _trained(job: RunningJob, dataset: Dataset, settings: Settings, seed: int) -> dict[str, Any]:
-    architecture, files, pieces = job.params["architecture"], job.store.files, None
+def _trained(job: RunningJob[Training], dataset: Dataset, settings: Settings, seed: int) -> TrainedNetwork:
+    architecture, files, pieces = job.params.architecture, job.store.files, None
     if dataset.transcripts:
         pieces = Pieces(fit_pieces(dataset.texts(dataset.split("train")), settings.vocabulary))
     shape, videos = dataset.shape(pieces), (dataset.videos("train", pieces), dataset.videos("val", pieces))
@@ -107,26 +120,26 @@ def _trained(job: RunningJob, dataset: Dataset, settings: Settings, seed: int) -
     if job.checkpoint:
         files.remove(job.checkpoint)
 
-    best = best_epoch(history)
-    validation = {"validation_accuracy": best.validation_accuracy, "validation_loss": best.validation_loss}
-    return {
-        "detector": storage.save_arrays(
-            job, NeuralDetector(architecture, shape, settings, network, pieces).to_arrays()
+    best, detector = best_epoch(history), NeuralDetector(architecture, shape, settings, network, pieces)
+    return TrainedNetwork(
+        validation=Validation(
+            validation_accuracy=best.validation_accuracy, validation_loss=best.validation_loss, epochs=best.number
         ),
-        "settings": asdict(settings),
-        "validation": validation | {"epochs": best.number},
-    }
+        detector=storage.save_arrays(job, detector.to_arrays()),
+        settings=settings,
+    )
 
 
 def _tested(
-    job: RunningJob,
+    job: RunningJob[Training],
     dataset: Dataset,
     detector: Detector,
     file: str,
     trials: list[Trial],
-    validation_accuracy: float | None,
-    settings: dict[str, Any],
-) -> dict[str, Any]:
+    chosen: Trial,
+    seed: int = 0,
+    left_out: LeftOut = "row",
+) -> TestedDetector:
     """Score each test video alone and whole, exactly as a new one would be."""
     videos: list[dict[str, Any]] = []
     for video in dataset.split("test"):
@@ -136,7 +149,7 @@ def _tested(
             {
                 "id": dataset.ids[video],
                 "label": dataset.labels[video],
-                "topics": ranked(dataset.topics, detector.scores(sample)),
+                "topics": list(map(asdict, ranked(dataset.topics, detector.scores(sample)))),
                 "attention": asdict(attention) if attention else None,
             }
         )
@@ -144,20 +157,22 @@ def _tested(
     steps = None if isinstance(typical, str) else len(typical)
     if isinstance(detector, NeuralDetector) and detector.pieces is not None:
         steps = len(detector.pieces.encode(str(typical)))
-    return {
-        "architecture": job.params["architecture"],
-        "detector": file,
-        "recipe": dataset.recipe,
-        "topics": dataset.topics,
-        "videos": storage.save_json(job, videos),
-        "run": {
-            "seed": job.params.get("seed", 0),
-            "predictions": [dataset.topics.index(video["topics"][0]["topic"]) for video in videos],
-            "validation_accuracy": validation_accuracy,
-            "parameters": detector.parameters(),
-            "flops": detector.flops(typical),
-            "steps": steps,
-            "search": list(map(asdict, trials)),
-            "settings": settings,
-        },
-    }
+    return TestedDetector(
+        architecture=job.params.architecture,
+        detector=file,
+        recipe=dataset.recipe,
+        topics=dataset.topics,
+        videos=storage.save_json(job, videos),
+        run=Outcome(
+            seed=seed,
+            predictions=[dataset.topics.index(video["topics"][0]["topic"]) for video in videos],
+            validation_accuracy=chosen.validation_accuracy or 0,
+            parameters=detector.parameters(),
+            flops=detector.flops(typical),
+            steps=steps,
+            search=trials,
+            settings=chosen.settings,
+            left_out=left_out,
+            encoders=[encoder.version for encoder in detector.encoders] if isinstance(detector, Best) else [],
+        ),
+    )

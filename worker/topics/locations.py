@@ -3,30 +3,16 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from signlab.models.cache_keys import key_of
 from signlab.models.corpus.tables import Row
 from signlab.models.errors import InputError, listing
+from signlab.models.topics.jobs import Format, Location
 from signlab.worker.readers.inventory import numerically
 from signlab.worker.tracking import VIDEO_SUFFIXES
 
-Format = Literal["video", "openpose", "corpus", "npy", "hdf5"]
 _FORMATS: dict[str, Format] = {".zip": "openpose", ".npz": "corpus", ".npy": "npy", ".h5": "hdf5", ".hdf5": "hdf5"}
-
-
-@dataclass(frozen=True)
-class Location:
-    """One video on disk."""
-
-    paths: tuple[str, ...]  # its parts in order, such as a file for each sentence
-    format: Format
-    stamp: str = ""  # changes with the files, so that work on their old content is not reused
-    dataset: str = ""  # within an HDF5 file; empty = its only one
-    start: int = 0
-    end: int | None = None  # the first frame left out
 
 
 def format_of(path: Path) -> Format:

@@ -11,11 +11,14 @@ import numpy as np
 
 from signlab.models.corpus.tables import Row, column_key, read_table
 from signlab.models.errors import InputError, listing
+from signlab.models.topics.folds import linked
+from signlab.models.topics.jobs import Location
 from signlab.models.topics.spec import TopicSpec
 from signlab.worker.readers.inventory import split_named
-from signlab.worker.topics.locations import Location, Locator
+from signlab.worker.topics.locations import Locator
 
-SPLITS = ("train", "val", "test")
+_SPLIT_NAMES = {"train": "train", "val": "validation", "test": "test"}
+SPLITS = tuple(_SPLIT_NAMES)
 _ALIASES = {
     "video_id": ("id", "video_name"),
     "topic": ("category", "category_name", "category_id", "label"),
@@ -38,7 +41,17 @@ class Video:
     @property
     def original(self) -> str:
         """What several signers' recordings of one video have in common."""
-        return match[1] if (match := _HOW2SIGN_RECORDING.fullmatch(self.id)) else self.id
+        return original(self.id)
+
+
+def original(video_id: str) -> str:
+    """How2Sign names a recording after its video and its signer."""
+    return match[1] if (match := _HOW2SIGN_RECORDING.fullmatch(video_id)) else video_id
+
+
+def linked_videos(videos: Sequence[Video], by_signer: bool = False) -> np.ndarray:
+    """A number that rows have in common if they share an id, a transcript or a file, or else a signer if asked."""
+    return linked([[v.original, *v.inputs.items(), *(("signer", s) for s in v.signers if by_signer)] for v in videos])
 
 
 @dataclass(frozen=True)
@@ -71,10 +84,11 @@ def read_manifest(path: Path, spec: TopicSpec, locator: Locator, name: str = "")
 
     videos, notes = _one_spelling([video for _, video in rows]), []
     if all(video.split != "val" for video in videos):
-        videos = _with_validation(videos)
-        notes.append(f"The table has no validation split, so {_HELD_OUT:.0%} of the training videos serve as one.")
+        videos, whole = _with_validation(videos)
+        count = sum(video.split == "val" for video in videos)
+        notes.append(f"The table has no validation split, so {count:,} training videos serve as one, by whole {whole}.")
     _check_splits(videos)
-    return Manifest(videos, notes + _overlaps(videos))
+    return Manifest(videos, notes + _overlaps(videos, "test", ("train", "val")) + _overlaps(videos, "val", ("train",)))
 
 
 def _split_tables(folder: Path) -> dict[str, Path]:
@@ -131,15 +145,35 @@ def _one_spelling(videos: list[Video]) -> list[Video]:
     return [replace(video, topic=spelling[_folded(video.topic)]) for video in videos]
 
 
-def _with_validation(videos: list[Video]) -> list[Video]:
-    by_topic: dict[str, set[str]] = defaultdict(set)
-    for video in videos:
-        if video.split == "train":
-            by_topic[video.topic].add(video.original)
+def _with_validation(videos: list[Video]) -> tuple[list[Video], str]:
+    """Whole signers are held out where that leaves enough to train on, and otherwise whole videos of each topic."""
+    training = [video for video in videos if video.split == "train"]
+    by_signer = _some_signers(training) if any(video.signers for video in training) else set()
+    held_out = by_signer or _some_videos(training)
+    videos = [replace(video, split="val") if video.original in held_out else video for video in videos]
+    return videos, "signers" if by_signer else "videos"
+
+
+def _some_signers(training: list[Video]) -> set[str]:
+    groups, left = linked_videos(training, by_signer=True), Counter(video.topic for video in training)
+    held_out: list[Video] = []
+    for group in np.random.default_rng(0).permutation(np.unique(groups)):
+        own = [training[row] for row in np.flatnonzero(groups == group)]
+        rest = left - Counter(video.topic for video in own)
+        if len(held_out) < _HELD_OUT * len(training) and len(rest) == len(left) and 2 * rest.total() >= len(training):
+            held_out, left = held_out + own, rest
+    return {video.original for video in held_out} if 2 * len(held_out) >= _HELD_OUT * len(training) else set()
+
+
+def _some_videos(training: list[Video]) -> set[str]:
+    groups = linked_videos(training)
+    by_topic: dict[str, dict[int, None]] = defaultdict(dict)  # each topic's groups, in the order of their ids
+    for video, group in sorted(zip(training, groups, strict=True), key=lambda pair: pair[0].original):
+        by_topic[video.topic][group] = None
     rng, held_out = np.random.default_rng(0), set()
-    for _, ids in sorted(by_topic.items()):
-        held_out |= set(rng.permutation(sorted(ids))[: min(len(ids) - 1, int(np.ceil(_HELD_OUT * len(ids))))])
-    return [replace(video, split="val") if video.original in held_out else video for video in videos]
+    for _, own in sorted(by_topic.items()):
+        held_out |= set(rng.permutation(list(own))[: min(len(own) - 1, int(np.ceil(_HELD_OUT * len(own))))])
+    return {video.original for video, group in zip(training, groups, strict=True) if group in held_out}
 
 
 def _check_splits(videos: list[Video]) -> None:
@@ -153,13 +187,13 @@ def _check_splits(videos: list[Video]) -> None:
         raise InputError(f"A study needs 2 to {_MOST_TOPICS:,} topics, and the column 'topic' has {len(trained):,}.")
 
 
-def _overlaps(videos: list[Video]) -> list[str]:
-    test, rest = [v for v in videos if v.split == "test"], [v for v in videos if v.split != "test"]
-    notes = []
-    if signers := frozenset().union(*(video.signers for video in test)):
+def _overlaps(videos: list[Video], split: str, earlier: tuple[str, ...]) -> list[str]:
+    own, rest = [v for v in videos if v.split == split], [v for v in videos if v.split in earlier]
+    name, others, notes = _SPLIT_NAMES[split], " or ".join(_SPLIT_NAMES[other] for other in earlier), []
+    if signers := frozenset().union(*(video.signers for video in own)):
         shared = signers & frozenset().union(*(video.signers for video in rest))
-        notes.append(f"{len(shared) or 'None'} of the {len(signers)} test signers also appear in train or validation.")
+        notes.append(f"{len(shared) or 'None'} of the {len(signers)} {name} signers also appear in {others}.")
     seen = {given for video in rest for given in video.inputs.values()}
-    if copies := [video.id for video in test if not seen.isdisjoint(video.inputs.values())]:
-        notes.append(f"These test videos repeat a transcript or file from train or validation: {listing(copies)}.")
+    if copies := [video.id for video in own if not seen.isdisjoint(video.inputs.values())]:
+        notes.append(f"These {name} videos repeat a transcript or file from {others}: {listing(copies)}.")
     return notes

@@ -1,87 +1,100 @@
 """The jobs that come before training: read the table, track videos, make features, embed transcripts."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from signlab.app.store import queue
 from signlab.models.errors import InputError, listing
+from signlab.models.topics.jobs import (
+    Embeddings,
+    EmbedTranscripts,
+    ExtractFeatures,
+    FeatureFile,
+    FeatureFiles,
+    FeatureRecipe,
+    Gathered,
+    GatherFeatures,
+    Location,
+    PlanTopics,
+    Skeletons,
+    TopicPlan,
+    TrackVideo,
+)
 from signlab.models.topics.spec import TopicSpec
 from signlab.worker.job import RunningJob
 from signlab.worker.jobs.donor import load_donor
 from signlab.worker.topics import storage
 from signlab.worker.topics.features import Sliding, features_of, track_to
-from signlab.worker.topics.locations import Location, Locator
+from signlab.worker.topics.locations import Locator
 from signlab.worker.topics.manifest import read_manifest
 from signlab.worker.topics.planning import Planner
 
 
-def plan(job: RunningJob) -> dict[str, Any]:
-    """Read the table, and queue the rest of the study."""
-    spec, upload, roots = TopicSpec.model_validate(job.params["spec"]), job.params["upload"], job.params["roots"]
+def plan(job: RunningJob[PlanTopics]) -> TopicPlan:
+    spec, upload = TopicSpec.model_validate(job.params.spec), job.params.upload
     if upload:
         path, folder = job.store.files.local(upload), None
     else:
         path = Path(spec.data)
         folder = path if path.is_dir() else path.parent
-    locator = Locator(folder, list(map(Path, roots)))
+    locator = Locator(folder, list(map(Path, job.params.roots)))
     manifest = read_manifest(path, spec, locator, "The table" if upload else "")
     planner = Planner(spec, manifest, lambda document: storage.save_json(job, document))
     runs = planner.runs()
     with job.write() as db:
-        queue.enqueue(db, planner.jobs.values(), planner.priority(), [job.params["study"]])
-    return {"data": asdict(planner.data()), "runs": runs}
+        queue.enqueue(db, planner.jobs.values(), planner.priority(), [job.params.study])
+    return TopicPlan(data=planner.data(), runs=runs)
 
 
-def track(job: RunningJob) -> dict[str, Any]:
+def track(job: RunningJob[TrackVideo]) -> Skeletons:
     with job.store.files.scratch(".npz") as path:
-        track_to(path, Location(**job.params["location"]))
-        return {"file": job.store.files.put(path)}
+        track_to(path, job.params.location)
+        return Skeletons(file=job.store.files.put(path))
 
 
-def sliding_of(job: RunningJob, recipe: dict[str, Any]) -> Sliding | None:
-    return Sliding(load_donor(job, recipe["donor"]), recipe["window"], recipe["stride"]) if "donor" in recipe else None
+def sliding_of(job: RunningJob, recipe: FeatureRecipe) -> Sliding | None:
+    return Sliding(load_donor(job, recipe.donor), recipe.window, recipe.stride) if recipe.donor else None
 
 
-def extract(job: RunningJob) -> dict[str, Any]:
-    videos, recipe = storage.load_json(job, job.params["videos"]), job.params["recipe"]
+def extract(job: RunningJob[ExtractFeatures]) -> FeatureFiles:
+    videos, recipe = storage.load_json(job, job.params.videos), job.params.recipe
     sliding, arrays, failures = sliding_of(job, recipe), [], []
     for done, video in enumerate(videos, 1):
         location = Location(**video["location"])
         name = Path(location.paths[0]).name
         if video["track"]:
-            skeletons = job.store.files.local(job.result_of(video["track"])["file"])
+            skeletons = job.store.files.local(job.result(video["track"], Skeletons).file)
             location = replace(location, paths=(str(skeletons),), format="corpus")
         try:
-            frames = features_of(location, recipe["kind"], sliding)
-            arrays.append({"file": job.store.files.put_array(frames), "steps": len(frames), "width": frames.shape[1]})
+            frames = features_of(location, recipe.kind, sliding)
+            arrays.append(FeatureFile(file=job.store.files.put_array(frames), steps=len(frames), width=frames.shape[1]))
         except InputError as error:
             failures.append(f"Video '{video['id']}' ({name}): {error}")
             job.log(failures[-1])
         job.advance(done / len(videos))
     if failures:
-        raise InputError(failures[0] + f" {len(failures) - 1} more are in the job's log." * (len(failures) > 1))
-    return {"arrays": arrays}
+        first, *more = failures
+        raise InputError(f"{first} {len(more)} more are in the job's log." if more else first)
+    return FeatureFiles(arrays=arrays)
 
 
-def gather(job: RunningJob) -> dict[str, Any]:
-    index = storage.load_json(job, job.params["index"])
-    if arrays := [array for part in job.params["parts"] for array in job.result_of(part)["arrays"]]:
-        usual = Counter(array["width"] for array in arrays).most_common(1)[0][0]
-        if odd := [
-            f"'{name}' ({a['width']})" for name, a in zip(index["ids"], arrays, strict=True) if a["width"] != usual
-        ]:
+def gather(job: RunningJob[GatherFeatures]) -> Gathered:
+    index = storage.load_json(job, job.params.index)
+    if arrays := [array for part in job.params.parts for array in job.result(part, FeatureFiles).arrays]:
+        usual = Counter(array.width for array in arrays).most_common(1)[0][0]
+        if odd := [f"'{name}' ({a.width})" for name, a in zip(index["ids"], arrays, strict=True) if a.width != usual]:
             raise InputError(f"Most videos' features are {usual} wide, but not those of {listing(odd)}.")
-        index["arrays"] = arrays
-    return {"index": storage.save_json(job, index), "recipe": job.params["recipe"]}
+        index["arrays"] = [array.stored() for array in arrays]
+    return Gathered(index=storage.save_json(job, index), recipe=job.params.recipe)
 
 
-def embed(job: RunningJob) -> dict[str, Any]:
-    transcripts, encoder = storage.load_dataset(job).transcripts or [], storage.encoder(job, job.params["encoder"])
-    videos, vectors = range(job.params["start"], job.params["end"]), {}
+def embed(job: RunningJob[EmbedTranscripts]) -> Embeddings:
+    params, encoder = job.params, storage.encoder(job, job.params.encoder)
+    transcripts = storage.load_dataset(job, params.dataset).transcripts or []
+    videos, vectors = range(params.start, params.end), {}
     for done, video in enumerate(videos, 1):
         vectors[str(video)] = encoder.embed(transcripts[video])
         if done % 10 == 0:
             job.advance(done / len(videos))
-    return {"encoder": encoder.name, "file": storage.save_arrays(job, vectors)}
+    return Embeddings(encoder=params.encoder, file=storage.save_arrays(job, vectors))

@@ -2,7 +2,6 @@
 
 import json
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,15 @@ import numpy as np
 from signlab.models.clips import best_device
 from signlab.models.topics.best import Best
 from signlab.models.topics.detector import Arrays, Detector
+from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.floors import Majority, Tfidf
+from signlab.models.topics.jobs import Gathered
 from signlab.models.topics.neural import NeuralDetector
 from signlab.models.topics.sentences import SentenceEncoder
 from signlab.worker.job import RunningJob
 from signlab.worker.topics.dataset import Dataset
+
+_warm_encoder = lru_cache(maxsize=2)(SentenceEncoder)
 
 
 def save_json(job: RunningJob, document: Any) -> str:
@@ -36,18 +39,14 @@ def load_arrays(job: RunningJob, name: str) -> Arrays:
         return dict(file)
 
 
-def load_dataset(job: RunningJob) -> Dataset:
-    gathered = job.result_of(job.params["dataset"])
-    return Dataset(job.store.files, gathered["recipe"], **load_json(job, gathered["index"]))
+def load_dataset(job: RunningJob, dataset: str) -> Dataset:
+    gathered = job.result(dataset, Gathered)
+    return Dataset(job.store.files, gathered.recipe, **load_json(job, gathered.index))
 
 
-def encoder(job: RunningJob, name: str) -> SentenceEncoder:
-    return _warm_encoder(name, job.store.settings.folder("cache/sentences"))
-
-
-@lru_cache(maxsize=2)
-def _warm_encoder(name: str, cache: Path) -> SentenceEncoder:
-    return SentenceEncoder(name, cache, str(best_device()))
+def encoder(job: RunningJob, version: EncoderVersion) -> SentenceEncoder:
+    cache = job.store.settings.folder("cache/sentences")
+    return _warm_encoder(version, cache, str(best_device()))
 
 
 def load_detector(job: RunningJob, architecture: str, name: str) -> Detector:
@@ -58,5 +57,5 @@ def load_detector(job: RunningJob, architecture: str, name: str) -> Detector:
         case "tfidf":
             return Tfidf.from_arrays(arrays)
         case "best":
-            return Best.from_arrays(arrays, lambda name: encoder(job, name))
+            return Best.from_arrays(arrays, lambda version: encoder(job, version))
     return NeuralDetector.from_arrays(arrays, str(best_device()))

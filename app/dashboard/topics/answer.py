@@ -8,8 +8,7 @@ from dash import html
 from signlab.app.charts import screen
 from signlab.app.dashboard import components
 from signlab.app.dashboard.topics import charts
-from signlab.app.operations.topics import TopicScore
-from signlab.models.topics.detector import Attention
+from signlab.models.topics.detector import Attention, TopicScore
 
 _SHOWN = 3
 

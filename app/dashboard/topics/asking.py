@@ -3,7 +3,6 @@
 from typing import Any
 
 from dash import Input, Output, State, callback, dcc, html
-from pydantic import TypeAdapter
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
@@ -11,11 +10,10 @@ from signlab.app.dashboard.topics import answer
 from signlab.app.dashboard.topics.view import View
 from signlab.app.links import link
 from signlab.app.operations import jobs, topics_answers
-from signlab.app.operations.topics import TopicScore
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Attention
+from signlab.models.topics.jobs import FindTopic, TopicAnswer
 from signlab.models.topics.spec import FEATURES
 
 _FILES = {
@@ -50,7 +48,7 @@ def render(view: View) -> list[Any]:
 
 def _answer(store: Store, job: str) -> Any:
     record = jobs.get_job(store, job)
-    if record.kind != "topics.answer":
+    if record.kind != FindTopic.kind:
         raise InputError("This job is not a question to a topic detector.")
     if record.state in ACTIVE:
         return components.card(
@@ -58,14 +56,13 @@ def _answer(store: Store, job: str) -> Any:
         )
     if record.result is None:
         return components.card(record.title, components.notice(record.error or "It was cancelled.", "error"))
-    topics = [TopicScore(**topic) for topic in record.result["topics"]]
-    attention: Attention | None = TypeAdapter(Attention | None).validate_python(record.result["attention"])
+    found = TopicAnswer.model_validate(record.result)
     return html.Section(
         [
-            html.P(topics[0].topic),
+            html.P(found.topics[0].topic),
             html.P(record.title, className="muted"),
-            answer.scores(topics),
-            *answer.attention(attention),
+            answer.scores(found.topics),
+            *answer.attention(found.attention),
         ],
         className="card answer",
     )

@@ -19,8 +19,9 @@ def render(view: View) -> list[Any]:
     result, control = view.pick(results)
     videos = view.report.videos
     basis = (
-        f"by leave-one-out cross-validation on {videos['train'] + videos['val']:,} training and validation videos"
-        if result.architecture == "best"
+        f"by cross-validation on {videos['train'] + videos['val']:,} training and validation videos, "
+        f"leaving out one {result.left_out} at a time"
+        if result.left_out
         else f"on {videos['val']:,} validation videos"
     )
     settings = components.folded("All its settings", html.Pre(topic_text.point(result.settings, "\n")))
