@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from dash import Input, Output, State, callback, dcc, html, no_update
+from dash import Input, Output, State, callback, clientside_callback, dcc, html, no_update
 
 from signlab.app.charts import screen
-from signlab.app.charts.records import Bands, Chart, Line, Mark
+from signlab.app.charts.records import Chart, Line, Mark, Points
 from signlab.app.dashboard.routing import Query, current_store, whole_number
 from signlab.app.links import link
 from signlab.app.store import Store
@@ -170,7 +170,7 @@ def chart(drawn: Chart, *more: Any, controls: Sequence[Any] = ()) -> html.Sectio
 
 
 def _key(mark: Mark) -> html.Span:
-    shape = "band" if isinstance(mark, Bands) else f"line {mark.dash}" if isinstance(mark, Line) else mark.symbol
+    shape = mark.symbol if isinstance(mark, Points) else f"line {mark.dash}" if isinstance(mark, Line) else "band"
     return html.Span([html.I(className=shape, style={"color": mark.colour}), mark.name])
 
 
@@ -181,28 +181,39 @@ def live(
 
     Both functions get the store and the page's arguments, which must be JSON. The part is drawn again when `stamp`,
     which must be cheap, gives something new. With `later`, the rest of the page does not wait for it.
+    A new drawing goes through assets/live.js, which drops one that would disturb the reader.
     """
-    body, clock, seen = (f"{name}-{part}" for part in ("body", "clock", "seen"))
+    body, clock, seen, fresh = (f"{name}-{part}" for part in ("body", "clock", "seen", "fresh"))
 
     @callback(
-        Output(body, "children"),
-        Output(seen, "data"),
+        Output(fresh, "data"),
         Input(clock, "n_intervals"),
         State(seen, "data"),
+        running=[(Output(clock, "disabled"), True, False)],  # Dash drops an answer that the next tick overtakes
         prevent_initial_call=not later,
     )
     def refresh(_: int, last: dict[str, Any]) -> Any:
         store, arguments = current_store(), last["arguments"]
         try:
             if (latest := repr(stamp(store, *arguments))) == last["stamp"]:
-                return no_update, no_update
-            return render(store, *arguments), last | {"stamp": latest}
+                return no_update
+            return {"content": render(store, *arguments), "seen": last | {"stamp": latest}}
         except InputError as error:
-            return notice(str(error), "error"), no_update
+            return {"content": notice(str(error), "error"), "seen": last | {"stamp": None}}
+
+    clientside_callback(
+        f"(fresh, seen) => window.signlab.redraw('{body}', fresh, seen)",
+        Output(body, "children"),
+        Output(seen, "data"),
+        Input(fresh, "data"),
+        State(seen, "data"),
+        prevent_initial_call=True,
+    )
 
     def part(store: Store, *arguments: Any) -> html.Div:
         first, content = (None, None) if later else (repr(stamp(store, *arguments)), render(store, *arguments))
-        state = dcc.Store(id=seen, data={"arguments": arguments, "stamp": first})
-        return html.Div([html.Div(content, id=body), dcc.Interval(id=clock, interval=seconds * 1000), state])
+        state = dcc.Store(id=seen, data={"visit": secrets.token_hex(4), "arguments": arguments, "stamp": first})
+        timer = dcc.Interval(id=clock, interval=seconds * 1000)
+        return html.Div([html.Div(content, id=body), timer, state, dcc.Store(id=fresh)])
 
     return part
