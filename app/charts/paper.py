@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogFormatter
 
 from signlab.app.charts.colours import GRID, MUTED
-from signlab.app.charts.records import Axis, Bands, Chart, Line, Mark, Panel, Points
+from signlab.app.charts.records import Axis, Bands, Chart, Labels, Line, Mark, Panel, Points, Ribbon
 
 COLUMN_INCHES = 3.3
 _POINTS_A_PIXEL = 0.5
@@ -32,6 +33,13 @@ _STYLE: dict[Any, Any] = {
 }
 _DASHES: dict[str, Any] = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 _SYMBOLS = {"circle": "o", "square": "s", "diamond": "D", "triangle-up": "^", "cross": "P"}
+
+
+class _MinorLogLabels(LogFormatter):
+    """Plain numbers, at the ticks that Matplotlib would label."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:g}" if super().__call__(x, pos) else ""
 
 
 def render(chart: Chart, stamp: str = "") -> dict[str, bytes]:
@@ -74,6 +82,14 @@ def _draw(axes: Axes, panel: Panel, characters: int) -> None:
                     "alpha": mark.opacity,
                 }
                 axes.plot(np.array(mark.x, float), np.array(mark.y, float), color=mark.colour, zorder=layer, **style)
+            case Ribbon():
+                low, high = np.array(mark.low, float), np.array(mark.high, float)
+                axes.fill_between(mark.x, low, high, color=mark.colour, alpha=mark.opacity, linewidth=0, zorder=layer)
+            case Labels():
+                backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.4}
+                for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
+                    place: dict[str, Any] = {"textcoords": "offset points", "va": "center", "zorder": math.inf}
+                    axes.annotate(text, (x, y), (2, 0), color=mark.colour, fontsize=5, bbox=backing, **place)
             case Points():
                 _points(axes, mark, layer)
     _axis(axes, "x", panel.x, 11)
@@ -107,6 +123,11 @@ def _points(axes: Axes, mark: Points, layer: int) -> None:
 
 def _axis(axes: Axes, which: str, axis: Axis, characters: int) -> None:
     drawn = getattr(axes, f"{which}axis")
+    if axis.log:
+        axes.set(**{f"{which}scale": "log"})
+        # The default labels are formulas, which are turned off.
+        drawn.set_major_formatter("{x:g}")
+        drawn.set_minor_formatter(_MinorLogLabels())
     drawn.set_label_text(axis.title)
     drawn.set_tick_params(length=2, width=0.5)
     if axis.hidden:
@@ -125,7 +146,7 @@ def _axis(axes: Axes, which: str, axis: Axis, characters: int) -> None:
 
 def _handle(mark: Mark) -> Artist:
     match mark:
-        case Bands():
+        case Bands() | Ribbon() | Labels():
             return Patch(color=mark.colour)
         case Line():
             return Line2D([], [], color=mark.colour, linestyle=_DASHES[mark.dash], linewidth=1)

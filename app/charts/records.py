@@ -41,13 +41,36 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Ribbon:
+    """The area between two curves. None in `low` breaks it."""
+
+    x: Sequence[float]
+    low: Values
+    high: Values
+    colour: str
+    name: str = ""
+    opacity: float = 0.18
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Text to the right of each place, above all other marks."""
+
+    x: Sequence[float]
+    y: Sequence[float]
+    texts: Sequence[str]
+    colour: str = INK
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class Bands:
     boxes: Sequence[tuple[float, float, float, float]]  # x from and to, y from and to
     name: str
     colour: str
 
 
-Mark = Points | Line | Bands
+Mark = Points | Line | Bands | Ribbon | Labels
 
 
 @dataclass(frozen=True)
@@ -57,6 +80,8 @@ class Axis:
     span: tuple[float, float] | None = None
     zero: bool = False  # draw a line at 0
     hidden: bool = False
+    log: bool = False
+    zoom: bool = False  # on screen, dragging over a stretch puts `start` and `end` into the page's address
 
     @classmethod
     def rows(cls, labels: Sequence[str]) -> "Axis":

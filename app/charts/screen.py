@@ -1,11 +1,13 @@
 """A panel as a Plotly figure."""
 
 import html
+import itertools
+import math
 import textwrap
 from typing import Any
 
 from signlab.app.charts.colours import GRID, INK, MUTED
-from signlab.app.charts.records import Axis, Bands, Line, Mark, Panel, Points
+from signlab.app.charts.records import Axis, Bands, Labels, Line, Panel, Points, Ribbon
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', sans-serif"
 LAYOUT: dict[str, Any] = {
@@ -30,10 +32,20 @@ def figure(panel: Panel) -> dict[str, Any]:
     x, y = _axis(panel.x, 13), _axis(panel.y, 22)
     if panel.square:
         y |= {"scaleanchor": "x"}
+    labels = [label for mark in panel.marks if isinstance(mark, Labels) for label in _labels(mark)]
+    layout = LAYOUT | {"xaxis": x, "yaxis": y, "height": panel.height, "annotations": labels}
     return {
-        "data": [_trace(mark) for mark in panel.marks],
-        "layout": LAYOUT | {"xaxis": x, "yaxis": y, "height": panel.height},
+        "data": [_trace(mark) for mark in panel.marks if not isinstance(mark, Labels)],
+        "layout": layout | {"dragmode": "zoom"} if panel.x.zoom else layout,
     }
+
+
+def _labels(mark: Labels) -> list[dict[str, Any]]:
+    style = {"showarrow": False, "xanchor": "left", "xshift": 2, "borderpad": 0, "bgcolor": "rgba(255,255,255,0.8)"}
+    return [
+        style | {"x": x, "y": y, "text": plain(text), "font": {"size": 11, "color": mark.colour}}
+        for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True)
+    ]
 
 
 def _axis(axis: Axis, label_width: int) -> dict[str, Any]:
@@ -41,7 +53,7 @@ def _axis(axis: Axis, label_width: int) -> dict[str, Any]:
         "title": {"text": plain(axis.title), "font": {"size": 12, "color": MUTED}, "standoff": 8},
         "visible": not axis.hidden,
         "automargin": True,
-        "fixedrange": True,
+        "fixedrange": not axis.zoom,
         "gridcolor": GRID,
         "zeroline": axis.zero,
         "zerolinecolor": MUTED,
@@ -51,15 +63,32 @@ def _axis(axis: Axis, label_width: int) -> dict[str, Any]:
     if axis.ticks is not None:
         labels = [plain(label, label_width) for label in axis.ticks.values()]
         drawn |= {"tickvals": list(axis.ticks), "ticktext": labels, "showgrid": False}
-    return drawn | ({"range": list(axis.span)} if axis.span else {})
+    if axis.log:
+        drawn |= {"type": "log", "exponentformat": "power", "minorloglabels": "complete"}
+    if axis.span:
+        drawn["range"] = [math.log10(end) if axis.log else end for end in axis.span]
+    return drawn
 
 
-def _trace(mark: Mark) -> dict[str, Any]:
+def _area(x: list[float | None], y: list[float | None], colour: str) -> dict[str, Any]:
+    return {"x": x, "y": y, "mode": "none", "fill": "toself", "fillcolor": colour, "hoverinfo": "skip"}
+
+
+def _trace(mark: Points | Line | Bands | Ribbon) -> dict[str, Any]:
     match mark:
         case Bands():
             x = [v for x0, x1, _, _ in mark.boxes for v in (x0, x1, x1, x0, x0, None)]
             y = [v for _, _, y0, y1 in mark.boxes for v in (y0, y0, y1, y1, y0, None)]
-            return {"x": x, "y": y, "mode": "none", "fill": "toself", "fillcolor": mark.colour, "hoverinfo": "skip"}
+            return _area(x, y, mark.colour)
+        case Ribbon():
+            x, y = [], []
+            places = zip(mark.x, mark.low, mark.high, strict=True)
+            for broken, stretch in itertools.groupby(places, lambda place: place[1] is None):
+                if not broken:
+                    steps, lows, highs = zip(*stretch, strict=True)
+                    x += [*steps, *steps[::-1], None]
+                    y += [*lows, *highs[::-1], None]
+            return _area(x, y, mark.colour) | {"opacity": mark.opacity}
         case Line():
             return {
                 "x": list(mark.x),
