@@ -41,7 +41,7 @@ def test_a_folder_becomes_a_corpus_and_grows(page, tmp_path):
     expect(page.get_by_role("heading", name="dropped", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Add clips").click()
-    page.locator(".corpus-drop").evaluate(
+    page.locator(".drop").evaluate(
         """(zone, bytes) => {
             const dataTransfer = new DataTransfer();
             dataTransfer.items.add(new File([new Uint8Array(bytes)], "extra.pose"));

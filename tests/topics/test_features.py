@@ -16,9 +16,8 @@ from signlab.models.npz import write_npz
 from signlab.models.recipes import PRESETS, View
 from signlab.models.topics.constructed import Construction, construct
 from signlab.models.topics.jobs import Location
-from signlab.worker.topics.features import Sliding, features_of
+from signlab.worker.topics.features import Sliding, features_of, read_openpose
 from signlab.worker.topics.locations import format_of
-from signlab.worker.topics.openpose import read_openpose
 from tests.shared import DATA, needs_shared
 
 ARRAY = np.random.default_rng(0).normal(3, 2, (20, 150)).astype(np.float32)

@@ -16,7 +16,9 @@ from signlab.models.topics import geometry, poses
 from signlab.models.topics.jobs import Location
 from signlab.models.topics.poses import Poses
 from signlab.models.topics.sliding import donor_features
-from signlab.worker.topics.openpose import read_openpose
+from signlab.worker.readers.formats.openpose import read_signer
+from signlab.worker.readers.inventory import numerically
+from signlab.worker.readers.source import Source, suffix
 from signlab.worker.tracking import open_tracker
 
 MOST_FRAMES = 216_000  # two hours at 30 frames a second
@@ -59,6 +61,14 @@ def _cut(parts: Sequence[np.ndarray], location: Location) -> np.ndarray:
     if len(whole) <= location.start:
         raise InputError(f"It has {len(whole)} frames, so there are none from frame {location.start} on.")
     return whole[location.start : location.end]
+
+
+def read_openpose(path: Path) -> np.ndarray:
+    """(frames, 50, 3), from a folder or a zip."""
+    with Source.at(path) as source:
+        if not (names := sorted((name for name in source.files if suffix(name) == ".json"), key=numerically)):
+            raise InputError("It holds no OpenPose JSON files.")
+        return read_signer(source, names)
 
 
 def _poses(location: Location) -> Poses:

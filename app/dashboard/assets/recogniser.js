@@ -47,16 +47,8 @@
 
   async function ask(card, files) {
     const { recogniser, limit } = card.dataset;
-    if (files.reduce((sum, file) => sum + file.size, 0) > limit * 2 ** 20) {
-      throw new Error(`An upload may have ${limit} MB at most.`);
-    }
-    const body = new FormData();
-    body.append("keep", "true");
-    for (const file of files) body.append("file", file);
-    status("Sending…");
-    const response = await fetch(`/api/v1${recogniser}/predict/upload`, { method: "POST", body });
-    const job = await response.json();
-    if (!response.ok) throw new Error(job.detail);
+    const named = files.map((file) => [file.name, file]);
+    const job = await window.signlab.upload(`${recogniser}/predict/upload`, named, limit, status, { keep: "true" });
     for (const address of videos.values()) URL.revokeObjectURL(address);
     videos.clear();
     for (const file of files) videos.set(`${job.id}/${file.name}`, URL.createObjectURL(file));
@@ -80,11 +72,7 @@
   document.addEventListener("click", ({ target }) => {
     const card = target.closest("#capture");
     if (target.id === "capture-record") run(card, () => record(card));
-    if (target.id === "capture-upload") {
-      const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-      input.onchange = () => run(card, () => [...input.files]);
-      input.click();
-    }
+    if (target.id === "capture-upload") window.signlab.chooseFiles({ multiple: true }, (files) => run(card, () => files));
   });
 
   // A video that this browser cannot play stays hidden, and its skeleton is still shown.

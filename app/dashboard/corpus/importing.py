@@ -1,4 +1,4 @@
-"""The drop zone, the preview and the form that starts an import. assets/upload.js sends the files to the API."""
+"""The drop zone, the preview and the form that starts an import."""
 
 import re
 from typing import Any
@@ -7,6 +7,7 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.view import counts, plural
+from signlab.app.dashboard.dropping import drop_zone
 from signlab.app.dashboard.routing import Query, current_store, navigate
 from signlab.app.links import link
 from signlab.app.operations import corpora, imports, jobs
@@ -26,24 +27,16 @@ _CHOSEN = {
 _MODES = {"update": "Stop if clips would be lost", "add": "Add these clips to it", "replace": "Replace its clips"}
 
 
-def drop_zone(store: Store, add_to: str | None = None) -> html.Section:
-    limit = store.settings.max_upload_mb
-    settings: Any = {"data-limit": limit, "data-add-to": add_to or ""}
-    buttons = [
-        html.Button(text, className="button", value=kind)
-        for text, kind in (("Choose files", "files"), ("Choose a folder", "folder"))
-    ]
-    zone = html.Div(
-        [
-            html.P(html.B("Drop videos, landmarks, a folder or a zip here")),
-            html.P(
-                f"A folder for each word, a manifest CSV with its clips, or a corpus as downloaded. Up to {limit:,} MB."
-            ),
-            html.Div(buttons, className="actions"),
-            html.P(id="upload-status", role="status"),
-        ],
-        className="drop corpus-drop",
-        **settings,
+def import_card(store: Store, add_to: str | None = None) -> html.Section:
+    then = link("corpora", mode="add", name=add_to) if add_to else "/corpora?mode=update&name={name}"
+    zone = drop_zone(
+        store,
+        "Drop videos, landmarks, a folder or a zip here",
+        "/uploads",
+        then + "&preview={id}",
+        "A folder for each word, a manifest CSV with its clips, or a corpus as downloaded.",
+        several=True,
+        pass_to="/corpora/preview",
     )
     by_path = None
     if roots := store.settings.import_roots:

@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.charts.colours import MUTED, SIDES
 from signlab.app.dashboard import components
-from signlab.app.dashboard.corpus.importing import drop_zone, live_preview
+from signlab.app.dashboard.corpus.importing import import_card, live_preview
 from signlab.app.dashboard.corpus.view import bar
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
@@ -55,9 +55,9 @@ def corpus_list(store: Store, query: Query) -> Any:
             live_preview(store, query),
         ]
     if "add" in query:
-        return [components.heading("Corpora"), drop_zone(store, query["add"])]
+        return [components.heading("Corpora"), import_card(store, query["add"])]
     about = "Landmarks come from a tracker that fails in patterns. Open a corpus to audit it before you trust a result."
-    return [components.heading("Corpora", about), _live_list(store), drop_zone(store)]
+    return [components.heading("Corpora", about), _live_list(store), import_card(store)]
 
 
 PAGES = [Page("/corpora", corpus_list, "Corpora", 20)]

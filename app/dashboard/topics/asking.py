@@ -5,6 +5,7 @@ from typing import Any
 from dash import Input, Output, State, callback, dcc, html
 
 from signlab.app.dashboard import components
+from signlab.app.dashboard.dropping import drop_zone
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.dashboard.topics import answer
 from signlab.app.dashboard.topics.view import View
@@ -27,7 +28,7 @@ def render(view: View) -> list[Any]:
     result, control = view.pick([r for r in view.report.results if r.architecture != "majority"] or view.report.results)
     detector = max(result.detectors, key=lambda run: run.validation_accuracy).id
     kind, address = FEATURES.get(result.features, FEATURES["precomputed"])[0], view.link(job=None)
-    target: Any = {"data-topics-upload": link("topics", detector, "predict", "upload"), "data-then": address}
+    route = link("topics", detector, "predict", "upload")
     typing = [
         components.field("Transcript", dcc.Textarea(id="topics-transcript")),
         html.Button("Find its topic", id="topics-ask", className="button primary"),
@@ -40,7 +41,7 @@ def render(view: View) -> list[Any]:
             "Try a new one",
             html.Div(control, className="controls"),
             *(typing if kind == "text" else []),
-            html.Button(f"Drop {_FILES[kind]} here, or click to choose", className="drop topics-drop", **target),
+            drop_zone(view.store, f"Drop {_FILES[kind]} here", route, address + "&job={id}"),
             caption="The run that did best on validation answers. An uploaded video is removed once it has been read.",
         ),
     ]

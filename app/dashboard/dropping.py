@@ -1,0 +1,31 @@
+"""The drop zone. assets/upload.js streams its files to a REST route, since a video outgrows a callback."""
+
+import json
+from typing import Any
+
+from dash import html
+
+from signlab.app.store import Store
+
+
+def drop_zone(
+    store: Store, text: str, route: str, then: str, hint: str = "", several: bool = False, pass_to: str = ""
+) -> html.Div:
+    """Posts a file, or `several` files and folders, as the multipart field `file`, then opens the address `then`.
+
+    In `then`, `{id}` becomes the answer's id and `{name}` the name of what was dropped. With `pass_to`, the route
+    stores an upload, whose id is posted on to that second route.
+    """
+    limit = store.settings.max_upload_mb
+    request = {"route": route, "then": then, "several": several, "passTo": pass_to, "limit": limit}
+    data: Any = {"data-upload": json.dumps(request)}
+    choices = {"files": "Choose files", "folder": "Choose a folder"} if several else {"files": "Choose a file"}
+    parts = [
+        html.P(html.B(text)),
+        html.P(f"{hint} Up to {limit:,} MB."),
+        html.Div(
+            [html.Button(label, className="button", value=v) for v, label in choices.items()], className="actions"
+        ),
+        html.P(role="status"),
+    ]
+    return html.Div(parts, className="drop", **data)
