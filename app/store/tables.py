@@ -130,12 +130,13 @@ class Worker(Base):
 
 
 class Token(Base):
-    """Read-only. It goes with its study."""
+    """One that only reads, or only logs runs. It goes with its study."""
 
     __tablename__ = "tokens"
     name: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str] = mapped_column(unique=True)
     study: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    log_only: Mapped[bool] = mapped_column(default=False)
     created: Mapped[float] = mapped_column(default=now())
 
 
