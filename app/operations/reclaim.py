@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from signlab.app.store import Store, kinds
 from signlab.app.store.database import now
 from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.runs import RunFile
 from signlab.app.store.tables import ACTIVE, Cell, CorpusName, CorpusVersion, Job, Need, StoredEpisode, Study, StudyJob
 from signlab.models.jobs import references
 from signlab.models.transfer.planning.plan import Plan
@@ -62,6 +63,7 @@ def _roots(db: Session, grace: float) -> Iterator[str]:
     for kind, plan in db.execute(select(Study.kind, Study.plan)):
         yield from references(Plan.model_validate(plan)) if kind in ("transfer", "imported") else kinds.strings(plan)
     yield from db.scalars(select(StudyJob.job))
+    yield from filter(None, db.scalars(select(RunFile.file).distinct()))
     for named in db.scalars(select(CorpusName)):
         yield from (named.version, named.details.get("recorded", named.version))
     for recogniser in db.scalars(select(StoredRecogniser)):
