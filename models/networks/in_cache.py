@@ -4,6 +4,10 @@ The backward pass builds the graphs again. A channel's three subsets lie end to 
 and adds them up: values are (clips, channels, 3 × senders, frames), graphs (clips, channels, 3 × senders, receivers).
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,8 +19,28 @@ _ONEDNN = torch.backends.mkldnn.is_available()
 _LARGE = 2**24  # multiplications
 
 
+@cache
+def _blas() -> Any:
+    """NumPy's thread pool. Without threadpoolctl, which training does not require, it stays as it is."""
+    if not find_spec("threadpoolctl"):
+        return None
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _numpy_like_torch() -> Iterator[None]:
+    """Where PyTorch has one thread, so has NumPy. On a busy machine its pool would wait at every small product."""
+    with _blas().limit(limits=1) if torch.get_num_threads() == 1 and _blas() else nullcontext():
+        yield
+
+
 class InCache(torch.autograd.Function):
+    """The aggregation, with a backward pass of its own."""
+
     @staticmethod
+    @_numpy_like_torch()
     def forward(ctx: Any, *inputs: Tensor) -> Tensor:
         rows, weight, queries, keys, planes, mix = inputs
         (clips, nodes, frames, _), channels = rows.shape, mix.shape[1]
@@ -31,6 +55,7 @@ class InCache(torch.autograd.Function):
         return output.view(clips, nodes, frames, channels)
 
     @staticmethod
+    @_numpy_like_torch()
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
         rows, weight, queries, keys, planes, mix, *kept = ctx.saved_tensors
         (clips, _, _, inputs), channels, rank = rows.shape, mix.shape[1], queries.shape[1]
