@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,14 +68,16 @@ class Client:
         finally:
             partial.unlink(missing_ok=True)
 
-    def wait(self, path: str) -> dict[str, Any]:
+    def wait(self, path: str, on_progress: Callable[[float], Any] | None = None) -> dict[str, Any]:
         """Follow a job or a study until it ends, showing progress, and with local workers if the home has none."""
         began, shown = time.monotonic(), ""
         try:
             while (record := self.get(path))["state"] in ("queued", "running"):
                 if self.workers:
                     self.workers.keep_running()
-                if (line := _progress(record, live := sys.stderr.isatty())) != shown:
+                if on_progress:
+                    on_progress(record["progress"])
+                elif (line := _progress(record, live := sys.stderr.isatty())) != shown:
                     print(f"\r\033[K{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
                     shown = line
                 time.sleep(min(1.0, 0.05 + (time.monotonic() - began) / 50))
@@ -95,8 +97,9 @@ class Client:
 
 
 @contextmanager
-def open_client() -> Iterator[Client]:
-    settings, workers = read_settings(), None
+def open_client(**given: Any) -> Iterator[Client]:
+    """`given` are settings that take the place of the environment's."""
+    settings, workers = read_settings(**given), None
     with ExitStack() as stack:
         if settings.url:
             if not settings.token:

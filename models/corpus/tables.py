@@ -184,7 +184,7 @@ def _records(text: str, separator: str, strict: bool) -> Iterator[_Record]:
     line = 1
     try:
         for cells in reader:
-            if any(cleaned := [_clean(cell) for cell in cells]):
+            if any(cleaned := [clean_cell(cell) for cell in cells]):
                 yield line, cleaned
             line = reader.line_num + 1
     except csv.Error:
@@ -201,7 +201,7 @@ def _unquoted_tsv(text: str, header_line: int) -> list[_Record] | None:
     records = [(line, content.split("\t")) for line, content in lines if line >= header_line and content.strip()]
     if len({len(cells) for _, cells in records}) > 1:
         return None
-    unquoted = ((line, [_clean(_unquote(cell)) for cell in cells]) for line, cells in records)
+    unquoted = ((line, [clean_cell(_unquote(cell)) for cell in cells]) for line, cells in records)
     return [(line, cells) for line, cells in unquoted if any(cells)]
 
 
@@ -209,6 +209,7 @@ def _unquote(cell: str) -> str:
     return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell.strip())) else cell
 
 
-def _clean(cell: str) -> str:
+def clean_cell(cell: str) -> str:
+    """The text that a cell stands for, without the mark that keeps a spreadsheet from running it."""
     cell = unicodedata.normalize("NFC", cell.strip())
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell

@@ -1,4 +1,5 @@
 // The skeleton player. It fills every element that has data-playback, the address of one clip's frames.
+// In a notebook, which has no server, the frames themselves are in data-frames.
 (() => {
   const SIDES = ["left", "right"];
   const FIRST_NODE = { left: 7, right: 28 };
@@ -121,7 +122,7 @@
     show(0);
     play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
     requestAnimationFrame(tick);
-    root.parentElement.scrollIntoView({ block: "nearest" });
+    if (!root.dataset.frames) root.parentElement.scrollIntoView({ block: "nearest" });
   }
 
   const started = new WeakSet();
@@ -129,6 +130,10 @@
     for (const root of document.querySelectorAll("[data-playback]")) {
       if (started.has(root)) continue;
       started.add(root);
+      if (root.dataset.frames) {
+        build(root, JSON.parse(root.dataset.frames));
+        continue;
+      }
       fetch(`/api/v1${root.dataset.playback}`)
         .then(async (response) => (response.ok ? response.json() : Promise.reject(new Error((await response.json()).detail))))
         .then((clip) => root.isConnected && build(root, clip))
