@@ -10,7 +10,7 @@ from torch import Generator, Tensor
 
 from signlab.models.arms import Arm, registry
 from signlab.models.clips.augment import mirror, uniform
-from signlab.models.clips.cleanup import FRAMES_IN, FRAMES_OUT, blend, tidied
+from signlab.models.clips.cleanup import FRAMES_IN, FRAMES_OUT, blend, cleaned_up
 from signlab.models.corpus import Corpus, mapped
 from signlab.models.corpus.normalise import normalised
 from signlab.models.corpus.skeleton import NODES
@@ -20,6 +20,7 @@ _TEST_TRIM = 0.025  # of a clip, from each end
 
 
 def best_device() -> torch.device:
+    """The GPU if there is one, else the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -29,6 +30,8 @@ def _mapped(frames: int, channels: int) -> Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Clips:
+    """All of a corpus's frames end to end on one device, in shoulder widths."""
+
     points: Tensor  # (frames, 49, channels), NaN where not tracked or masked
     starts: Tensor  # (clips,)
     lengths: Tensor  # (clips,)
@@ -51,15 +54,15 @@ class Clips:
         device = device or best_device()
         starts, lengths = (torch.tensor(a, device=device) for a in (corpus.offsets[:-1], corpus.lengths))
         clips = cls(points.to(device), starts, lengths, np.concatenate(flags))
-        return clips.tidied(arm.tidy) if arm.tidy else clips
+        return clips.cleaned_up(arm.tidy) if arm.tidy else clips
 
-    def tidied(self, steps: Collection[str]) -> Self:
-        """Every clip tidied, which leaves it FRAMES_OUT frames long."""
+    def cleaned_up(self, steps: Collection[str]) -> Self:
+        """Every clip cleaned up, which leaves it FRAMES_OUT frames long."""
         device, points = self.points.device, _mapped(len(self) * FRAMES_OUT, self.points.shape[2])
         for part, starts, lengths in zip(
             points.split(128 * FRAMES_OUT), self.starts.split(128), self.lengths.split(128), strict=True
         ):
-            part.copy_(tidied(self.resample(starts, lengths, FRAMES_IN), steps).flatten(0, 1))
+            part.copy_(cleaned_up(self.resample(starts, lengths, FRAMES_IN), steps).flatten(0, 1))
         starts = FRAMES_OUT * torch.arange(len(self), device=device)
         return replace(self, points=points.to(device), starts=starts, lengths=torch.full_like(starts, FRAMES_OUT))
 
@@ -67,6 +70,7 @@ class Clips:
         return len(self.starts)
 
     def index(self, clips: np.ndarray) -> Tensor:
+        """Indices as a tensor on the clips' device."""
         return torch.tensor(clips, dtype=torch.int64, device=self.starts.device)
 
     def whole(self, clips: Tensor, frames: int) -> Tensor:

@@ -8,6 +8,7 @@ from signlab.models.corpus.skeleton import MIRROR
 
 
 def uniform(random: Generator, low: float, high: float, *shape: int) -> Tensor:
+    """Random numbers between `low` and `high`, on the generator's device."""
     return low + (high - low) * torch.rand(shape, generator=random, device=random.device)
 
 
@@ -34,14 +35,17 @@ def flip(x: Tensor, random: Generator) -> Tensor:
 
 
 def stretch(x: Tensor, random: Generator) -> Tensor:
+    """Scale each axis of a clip by up to 15%."""
     return x * uniform(random, 0.85, 1.15, len(x), 1, 1, x.shape[3])
 
 
 def shift(x: Tensor, random: Generator) -> Tensor:
+    """Move a clip by up to a tenth of a shoulder width along each axis."""
     return x + uniform(random, -0.1, 0.1, len(x), 1, 1, x.shape[3])
 
 
 def jitter(x: Tensor, random: Generator) -> Tensor:
+    """Add Gaussian noise to every point, with a deviation of a hundredth of a shoulder width."""
     return x + 0.01 * torch.randn(x.shape, generator=random, device=x.device)
 
 

@@ -1,4 +1,4 @@
-"""Tidying a clip before a network sees it. Fixed shapes and plain operations throughout, so that it exports to ONNX."""
+"""Clean-up of a clip before a network sees it. Shapes are fixed and operations plain, so that it exports to ONNX."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ _REST_BELOW_PEAK = 0.5  # a sign that is made low down is not a rest
 _LONGEST_GAP = 12  # of FRAMES_IN
 
 
-def tidied(x: Tensor, steps: Collection[str]) -> Tensor:
+def cleaned_up(x: Tensor, steps: Collection[str]) -> Tensor:
     """(clips, FRAMES_IN, 49, channels) -> (clips, FRAMES_OUT, 49, channels), NaN where not tracked.
 
     "rest" removes hands that hang down, "bridge" fills a hand's short gaps, "trim" drops the frames without a hand.
@@ -33,6 +33,7 @@ def hands_of(x: Tensor) -> Tensor:
 
 
 def with_hands(x: Tensor, hands: Tensor) -> Tensor:
+    """The clips with their hands replaced. The inverse of `hands_of`."""
     return torch.cat([x[:, :, BODY], hands.flatten(2, 3)], dim=2)
 
 

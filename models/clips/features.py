@@ -7,6 +7,7 @@ from signlab.models.corpus.skeleton import BODY, HANDS, PARENT
 
 
 def joints(x: Tensor) -> Tensor:
+    """The coordinates as they are."""
     return x
 
 
@@ -16,6 +17,7 @@ def bones(x: Tensor) -> Tensor:
 
 
 def velocity(x: Tensor) -> Tensor:
+    """Each node's step since the frame before."""
     return x.diff(dim=1, prepend=x[:, :1])
 
 

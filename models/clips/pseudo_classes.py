@@ -25,7 +25,9 @@ def _other_fingers(x: Tensor) -> Tensor:
 _CHANGES: dict[str, Callable[[Tensor], Tensor]] = {"backwards": _backwards, "fingers": _other_fingers}
 
 
-def invented(x: Tensor, labels: Tensor, changes: Sequence[str], words: int, random: Generator) -> tuple[Tensor, Tensor]:
+def with_pseudo_classes(
+    x: Tensor, labels: Tensor, changes: Sequence[str], words: int, random: Generator
+) -> tuple[Tensor, Tensor]:
     """Change some clips, partners alike. Each combination of changes has `words` labels after the real ones."""
     labels = labels.clone()
     for bit, name in enumerate(changes):

@@ -14,6 +14,7 @@ _EAGER_STEPS = 2  # libraries pick their kernels, and the optimiser makes its bu
 
 
 def wants_compiling() -> bool:
+    """Whether SIGNLAB_COMPILE asks for CTR-GCN's blocks to be compiled."""
     return os.environ.get("SIGNLAB_COMPILE") == "1"
 
 

@@ -76,7 +76,7 @@ class CriterionHead(SoftmaxHead):
         return (loss.mean() + F.cross_entropy(logits, words) if probe else loss.mean()), logits
 
 
-class Centres(nn.Module):
+class ClassCentres(nn.Module):
     """One direction a word. Each side is a tensor of its own, since splitting one costs as much as the product."""
 
     def __init__(self, words: int, sides: int, size: int) -> None:
@@ -96,7 +96,7 @@ class CosineHead(Head):
 
     def __init__(self, words: int, members: int, sides: int, size: int) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Centres(words, sides, size) for _ in range(members))
+        self.members = nn.ModuleList(ClassCentres(words, sides, size) for _ in range(members))
 
     def _by_member(self, whole: Tensor) -> list[Tensor]:
         return [centres(x) for x, centres in zip(whole.unbind(dim=1), self.members, strict=True)]

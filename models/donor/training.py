@@ -13,7 +13,7 @@ from torch import Generator, Tensor
 from signlab.models.arms import registry
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import rotate, uniform
-from signlab.models.clips.pseudo_classes import invented
+from signlab.models.clips.pseudo_classes import with_pseudo_classes
 from signlab.models.donor.updater import Updater
 from signlab.models.errors import DivergedError
 
@@ -22,6 +22,8 @@ _PURPOSES = ("order", "pairs", "window", "invent", "rotate")
 
 @dataclass(frozen=True)
 class Epoch:
+    """The means of one pass over the training clips."""
+
     number: int  # from 1
     loss: float
     accuracy: float  # percent, on the augmented training clips
@@ -64,10 +66,12 @@ class Training:
         return {"done": self.done, **self.updater.state()}
 
     def resume(self, state: dict[str, Any]) -> None:
+        """Carry on from a `state`."""
         self.done = state["done"]
         self.updater.resume(state)
 
     def epochs(self) -> Iterator[Epoch]:
+        """Train the remaining epochs, yielding after each. Raises DivergedError if the loss stops being a number."""
         recipe, count = self.recipe, len(self.chosen)
         batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
         while self.done < recipe.epochs:
@@ -91,7 +95,7 @@ class Training:
         if self.partners:
             batch = self.partners.paired(batch, random["pairs"])
         x = self.clips.windows(self.chosen[batch], self.recipe, random["window"])
-        x, labels = invented(x, self.labels[batch], self.invent, self.network.words, random["invent"])
+        x, labels = with_pseudo_classes(x, self.labels[batch], self.invent, self.network.words, random["invent"])
         x = rotate(x, random["rotate"], self.recipe.rotate)
         for name, augment in self.augment.items():
             x = augment(x, random[name])

@@ -4,10 +4,12 @@ import copy
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 
+from signlab.models.arms import MATCH_OPTIONS, Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor
 from signlab.models.donor.training import Training, derived_seed
@@ -15,10 +17,38 @@ from signlab.models.donor.updater import warm_updater
 from signlab.models.errors import DivergedError
 from signlab.models.fewshot.episodes import Episode
 from signlab.models.fewshot.matching import scorer
-from signlab.models.recipes import Recipe
+from signlab.models.recipes import Recipe, View
+
+Predictor = Callable[[Episode], np.ndarray]
 
 # Clips. A description takes 160 kB at the cpu preset.
 _DESCRIBED_AT_ONCE, _DESCRIPTIONS_KEPT = 512, 2500
+
+
+def matching(donor: Donor, clips: Clips, match: Collection[str]) -> Predictor:
+    """The method `prototype`: nothing is trained."""
+    if not match:
+        return partial(by_prototypes, donor.embed(clips))
+    return partial(by_matching, describer(donor, clips, match), match=match)
+
+
+def matching_embeddings(embeddings: np.ndarray, match: Collection[str]) -> Predictor:
+    """The method `prototype`, on embeddings (clips, images, size) from anywhere. A second image is the mirror's."""
+    if not match:
+        return partial(by_prototypes, embeddings[:, 0])
+    if not set(match).isdisjoint(MATCH_OPTIONS):
+        embeddings = embeddings / np.maximum(np.linalg.norm(embeddings, axis=2, keepdims=True), 1e-12)
+    return partial(by_matching, embeddings[:, :, None].__getitem__, match=match)
+
+
+def finetuning(donor: Donor, clips: Clips, arm: Arm, recipe: Recipe) -> Predictor:
+    """The method `finetune`, under the arm at adaptation. An imported donor brings its own number of frames."""
+    return partial(by_finetuning, replace(donor, arm=arm), clips, recipe=replace(recipe, frames=donor.recipe.frames))
+
+
+def training_from_scratch(clips: Clips, arm: Arm, recipe: Recipe, view: View) -> Predictor:
+    """The floor `scratch`: a network with random weights learns from the support clips alone."""
+    return lambda e: by_finetuning(Donor.untrained(arm, recipe, view, e.words, e.eval_seed), clips, e, recipe)
 
 
 def by_prototypes(embeddings: np.ndarray, episode: Episode) -> np.ndarray:

@@ -10,6 +10,8 @@ from signlab.models.corpus.splits import TARGET_FOLDS, Pool, choose_split, shuff
 
 @dataclass(frozen=True, eq=False)
 class Episode:
+    """One few-shot task: the words, their support clips, and the clips to test on."""
+
     eval_seed: int
     words: list[str]
     support: np.ndarray  # (words, k) indices into the corpus
@@ -18,7 +20,12 @@ class Episode:
 
     @property
     def shots(self) -> int:
+        """k: the support clips of each word."""
         return int(self.support.shape[1])
+
+    def accuracy(self, predictions: np.ndarray) -> float:
+        """Percent correct, from an index into `words` for each test clip."""
+        return 100 * float(np.mean(predictions == self.truth))
 
 
 def draw_episodes(pool: Pool, shots: Sequence[int], eval_seed: int) -> list[Episode]:

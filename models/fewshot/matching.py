@@ -40,7 +40,7 @@ def kernel(similarity: np.ndarray) -> np.ndarray:
     return np.exp(KERNEL_GAMMA * (similarity - 1))
 
 
-def turned_alike(descriptions: np.ndarray, words: np.ndarray) -> np.ndarray:
+def same_handed(descriptions: np.ndarray, words: np.ndarray) -> np.ndarray:
     """(clips, moments, size): of each clip, the image that is nearer to the first clip of its word."""
     _, first, word = np.unique(words, return_index=True, return_inverse=True)
     nearness = np.einsum("cis,cs->ci", descriptions.mean(axis=2), descriptions[first, 0].mean(axis=1)[word])
@@ -62,7 +62,7 @@ class Prototypes:
         With `ridge`, the weights come from kernel ridge regression: near-copies count less, a clip need be near only
         some of a word's examples, and what similar words share is discounted.
         """
-        examples = turned_alike(descriptions, words)
+        examples = same_handed(descriptions, words)
         gram, weights = similarities(examples, examples).astype(float), np.eye(words.max() + 1)[words]
         if ridge:
             gram = kernel(gram)
@@ -86,7 +86,7 @@ def scorer(support: np.ndarray, words: np.ndarray, match: Collection[str]) -> Ca
     name = next((name for name in match if name not in MATCH_OPTIONS), None)
     if name is None:
         return Prototypes.of(support, words, "ridge" in match).scores
-    matcher, examples = registry.load("matchers", name), turned_alike(support, words)
+    matcher, examples = registry.load("matchers", name), same_handed(support, words)
     shape = support.shape[2:] if "align" in match else support.shape[3:]
 
     def scores(descriptions: np.ndarray) -> np.ndarray:

@@ -70,6 +70,8 @@ class TemporalUnit(nn.Module):
 
 
 class Block(nn.Module):
+    """A graph unit, then a temporal unit, around a shortcut."""
+
     def __init__(self, inputs: int, outputs: int, stride: int, first: bool) -> None:
         super().__init__()
         self.spatial = GraphUnit(inputs, outputs, rank=8 if first else inputs // 8)
@@ -82,4 +84,6 @@ class Block(nn.Module):
 
 
 class CTRGCN(GraphEncoder):
+    """The encoder `ctrgcn`."""
+
     block = Block

@@ -25,10 +25,12 @@ def as_rows(x: Tensor) -> Tensor:
 
 
 def from_rows(rows: Tensor) -> Tensor:
+    """The inverse of `as_rows`."""
     return rows.reshape(-1, 1, *rows.shape[2:]).permute(0, 3, 1, 2)
 
 
 def normal(*shape: int, fan_out: int) -> nn.Parameter:
+    """Weights with He's initialisation."""
     return nn.Parameter(torch.randn(shape) * math.sqrt(2 / fan_out))
 
 
@@ -43,12 +45,14 @@ def convolution(
 
 
 def shortcut(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
+    """A residual connection: the identity, or a projection where the shape changes."""
     if inputs == outputs and stride == 1:
         return nn.Identity()
     return nn.Sequential(convolution(inputs, outputs, stride=stride), nn.BatchNorm2d(outputs))
 
 
 def run_block(block: nn.Module, rows: Tensor) -> Tensor:
+    """Apply a block to (clips, nodes, frames, channels)."""
     return as_rows(block(from_rows(rows)))
 
 

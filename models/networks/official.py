@@ -21,6 +21,7 @@ def official_views(encoder: CTRGCN, head: nn.Linear, pick: Pick = Tensor.detach)
 
 
 def load_official(encoder: CTRGCN, head: nn.Linear, state: Mapping[str, Tensor]) -> None:
+    """Copy an official state dict into the encoder and head. Raises InputError if a key or shape differs."""
     views = official_views(encoder, head)
     if differing := sorted(views.keys() ^ state.keys()):
         raise InputError(f"This is not a CTR-GCN checkpoint: it lacks or adds the keys {listing(differing, 4)}.")

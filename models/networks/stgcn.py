@@ -8,6 +8,8 @@ from signlab.models.networks.layers import GraphEncoder, as_rows, convolution, f
 
 
 class Block(nn.Module):
+    """A convolution over the fixed graph, with learnt edge weights, then one over nine frames."""
+
     graph: Tensor
 
     def __init__(self, inputs: int, outputs: int, stride: int, first: bool) -> None:
@@ -27,4 +29,6 @@ class Block(nn.Module):
 
 
 class STGCN(GraphEncoder):
+    """The encoder `stgcn`."""
+
     block = Block

@@ -10,7 +10,7 @@ from torch import Tensor
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
-from signlab.models.clips.cleanup import FRAMES_IN, hands_of, tidied
+from signlab.models.clips.cleanup import FRAMES_IN, cleaned_up, hands_of
 from signlab.models.corpus.normalise import DEFAULT_ASPECT, MIDDLE_KNUCKLE, PALMS_PER_SHOULDER_WIDTH, TINY
 from signlab.models.corpus.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
 from signlab.models.recipes import View
@@ -22,7 +22,7 @@ def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: in
     used = torch.tensor([node in view.nodes for node in range(NODES)])
     clip = _as_clip(_canonical(torch.where(used[:, None], points, torch.nan), arm))
     if arm.tidy:
-        clip = _as_clip(tidied(clip.resample(clip.starts, clip.lengths, FRAMES_IN), arm.tidy)[0])
+        clip = _as_clip(cleaned_up(clip.resample(clip.starts, clip.lengths, FRAMES_IN), arm.tidy)[0])
     return clip.whole(torch.zeros(1, dtype=torch.int64), frames)
 
 

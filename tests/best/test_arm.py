@@ -11,7 +11,7 @@ from signlab.models.arms import ARMS, registry
 from signlab.models.cache_keys import key_of
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
-from signlab.models.clips.pseudo_classes import invented
+from signlab.models.clips.pseudo_classes import with_pseudo_classes
 from signlab.models.corpus import synthetic
 from signlab.models.corpus.splits import Pool
 from signlab.models.donor import Donor, start_donor
@@ -119,7 +119,7 @@ def test_partners_are_other_clips_of_the_same_word():
 
 def test_invented_words_get_labels_of_their_own():
     x, labels = torch.randn(1, 4, 49, 2).expand(60, -1, -1, -1), torch.full((60, 1), 3)
-    changed, renamed = invented(x, labels, BEST.invent, 10, torch.Generator().manual_seed(0))
+    changed, renamed = with_pseudo_classes(x, labels, BEST.invent, 10, torch.Generator().manual_seed(0))
     assert set(renamed.flatten().tolist()) == {3, 13, 23, 33} and torch.equal(renamed[0::2], renamed[1::2])
     assert torch.equal((changed[:, None] == changed).flatten(2).all(dim=2), renamed == renamed.T)
 

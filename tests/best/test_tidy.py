@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from signlab.models.clips.augment import mirror
-from signlab.models.clips.cleanup import FRAMES_IN, FRAMES_OUT, tidied
+from signlab.models.clips.cleanup import FRAMES_IN, FRAMES_OUT, cleaned_up
 from signlab.models.corpus.skeleton import LEFT_HAND, RIGHT_HAND
 
 ALL = ("rest", "bridge", "trim")
@@ -18,7 +18,7 @@ def sweep(depth=0.0):
 
 
 def frames_shown(x, steps):
-    return tidied(x, steps)[0, :, RIGHT_HAND.start, 0].numpy()
+    return cleaned_up(x, steps)[0, :, RIGHT_HAND.start, 0].numpy()
 
 
 def test_trimming_stretches_the_sign_over_the_clip():
@@ -39,14 +39,14 @@ def test_short_gaps_are_bridged_and_long_ones_left():
 def test_a_hanging_hand_is_removed_but_a_low_sign_is_kept():
     x = sweep()
     x[:, :, LEFT_HAND] = 2.0
-    assert tidied(x, ALL)[:, :, LEFT_HAND].isnan().all()
+    assert cleaned_up(x, ALL)[:, :, LEFT_HAND].isnan().all()
     assert np.isfinite(frames_shown(sweep(depth=2.0), ALL)).all()
 
 
 def test_a_clip_without_hands_keeps_its_body():
     x = sweep()
     x[:, :, RIGHT_HAND] = torch.nan
-    result = tidied(x, ALL)
+    result = cleaned_up(x, ALL)
     assert result[:, :, :7].isfinite().all() and result[:, :, 7:].isnan().all()
 
 
@@ -55,4 +55,4 @@ def test_tidying_commutes_with_mirroring():
     x = torch.randn(6, FRAMES_IN, 49, 3, generator=random) + torch.randn(6, FRAMES_IN, 1, 1, generator=random)
     for hand in (LEFT_HAND, RIGHT_HAND):
         x[:, :, hand][torch.rand(6, FRAMES_IN, generator=random) < 0.7] = torch.nan
-    torch.testing.assert_close(tidied(mirror(x), ALL), mirror(tidied(x, ALL)), equal_nan=True)
+    torch.testing.assert_close(cleaned_up(mirror(x), ALL), mirror(cleaned_up(x, ALL)), equal_nan=True)
