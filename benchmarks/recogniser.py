@@ -19,6 +19,7 @@ from signlab.app.operations.jobs import get_job
 from signlab.app.settings import Settings
 from signlab.app.store import Store, corpora
 from signlab.models.arms import ARMS, Arm
+from signlab.models.audit.usable import usable_clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.synthetic import generate
 from signlab.models.donor import Donor
@@ -26,7 +27,7 @@ from signlab.models.recipes import View, preset_for
 from signlab.models.recogniser import encoder
 from signlab.models.recogniser.build import build
 from signlab.models.recogniser.calibration import calibration_error
-from signlab.models.recogniser.examples import spread, usable, usual_shots
+from signlab.models.recogniser.examples import spread, usual_shots
 from signlab.models.recogniser.records import Mirroring
 from signlab.models.recogniser.runtime import Recogniser
 from signlab.models.transfer.jobs.donor import SavedDonor
@@ -82,7 +83,7 @@ def held_out(donor_id: str, names: tuple[str, ...]) -> None:
     exported = encoder.export(donor, arm)
     for name in names:
         source = corpora.open_named(store, name)
-        corpus, fit = source.corpus, usable(source.measures)
+        corpus, fit = source.corpus, usable_clips(source.corpus, source.measures).clips
         by = "signer" if (corpus.signer != "").all() else "session"
         group = np.unique(corpus.columns.get(by, corpus.signer), return_inverse=True)[1]
         word = np.unique(corpus.label, return_inverse=True)[1]

@@ -8,17 +8,19 @@ import numpy as np
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.hand_motion import hand_motion, leads
 from signlab.models.corpus.normalise import normalised
-from signlab.models.corpus.skeleton import HANDS
+from signlab.models.corpus.skeleton import HANDS, MIRROR
 
 
 @dataclass(frozen=True, eq=False)
 class Measures:
+    """Each clip's hand motion, how well it was tracked, and its fingerprint."""
+
     motion: np.ndarray  # (clips, 2): left and right hand, by the paper's rule, in shoulder widths
     tracked_motion: np.ndarray  # (clips, 2): the same with gaps skipped
     tracked: np.ndarray  # (clips, 2): the share of frames that have the left, the right hand
     both_tracked: np.ndarray  # (clips,): the share of frames that have both
     nodes: np.ndarray  # (clips, 49) bool: the node is tracked in some frame
-    fingerprint: np.ndarray  # (clips,) uint64: equal for equal landmarks; 0 for a clip with none
+    fingerprint: np.ndarray  # (clips,) uint64: see `fingerprints`
 
     @property
     def dominance(self) -> np.ndarray:
@@ -42,23 +44,36 @@ class NamedCorpus:
 
 
 def measure(corpus: Corpus) -> Measures:
+    """Read all frames once, a chunk at a time."""
     parts = [_measure(chunk) for chunk in corpus.chunks()]
     return Measures(**{f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Measures)})
+
+
+def fingerprints(corpus: Corpus) -> np.ndarray:
+    """(clips,) uint64: equal for a clip and its copies, mirrored or not; 0 for a clip with no landmarks.
+
+    It is a hash of the landmarks' heights, which a mirror leaves alone, at the half precision that any copy keeps.
+    """
+
+    def of(xy: np.ndarray) -> int:
+        if (lost := np.isnan(xy[..., 0])).all():
+            return 0
+        heights = np.where(lost, 0, xy[..., 1]).astype(np.float16)
+        digest = min(hashlib.sha256(image.tobytes()).digest() for image in (heights, heights[:, MIRROR]))
+        return int.from_bytes(digest[:8])
+
+    return np.array([of(xy) for xy in np.split(corpus.xy, corpus.offsets[1:-1])], np.uint64)
 
 
 def _measure(corpus: Corpus) -> Measures:
     points, starts = normalised(corpus), corpus.offsets[:-1]
     seen = ~np.isnan(corpus.xy[..., 0])
     hands = np.stack([seen[:, hand].any(axis=1) for hand in HANDS.values()], axis=1)
-    nodes = np.logical_or.reduceat(seen, starts)
-    # Half precision, so that a copy saved at another precision is still recognised.
-    rounded = np.where(seen[..., None], corpus.xy, 0).astype(np.float16)
-    digests = b"".join(hashlib.sha256(clip.tobytes()).digest()[:8] for clip in np.split(rounded, starts[1:]))
     return Measures(
         motion=hand_motion(points, corpus.offsets),
         tracked_motion=hand_motion(points, corpus.offsets, skip_gaps=True),
         tracked=np.add.reduceat(hands, starts, dtype=int) / corpus.lengths[:, None],
         both_tracked=np.add.reduceat(hands.all(axis=1), starts, dtype=int) / corpus.lengths,
-        nodes=nodes,
-        fingerprint=np.frombuffer(digests, "<u8") * nodes.any(axis=1),
+        nodes=np.logical_or.reduceat(seen, starts),
+        fingerprint=fingerprints(corpus),
     )

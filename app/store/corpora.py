@@ -1,6 +1,7 @@
 """Corpora as immutable versions, each a set of memory-mapped `.npy` arrays."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError, choices
-from signlab.models.measures import Measures, NamedCorpus, measure
+from signlab.models.measures import Measures, NamedCorpus, fingerprints, measure
 from signlab.models.npz import from_arrays, to_arrays
 
-FORMAT = 1
+FORMAT = 2  # in format 1, a mirrored copy had another fingerprint
 
 
 def write_version(store: Store, corpus: Corpus) -> CorpusVersion:
@@ -51,8 +52,19 @@ def open_version(store: Store, version: str, name: str = "") -> NamedCorpus:
         raise NotFoundError(f"There is no corpus version '{version}'.")
     if row.format > FORMAT:
         raise InputError(f"This corpus has format {row.format}; this signlab reads {FORMAT}. Upgrade signlab.")
-    corpus = from_arrays({key: store.files.array(file) for key, file in row.arrays.items()})
-    return NamedCorpus(name, version, corpus, Measures(**{k: store.files.array(f) for k, f in row.measures.items()}))
+    measures = {key: store.files.array(file) for key, file in row.measures.items()}
+    if row.format == 1:
+        measures["fingerprint"] = _fingerprints(store, *row.arrays.items())
+    return NamedCorpus(name, version, _corpus(store, *row.arrays.items()), Measures(**measures))
+
+
+def _corpus(store: Store, *arrays: tuple[str, str]) -> Corpus:
+    return from_arrays({key: store.files.array(file) for key, file in arrays})
+
+
+@lru_cache(maxsize=64)
+def _fingerprints(store: Store, *arrays: tuple[str, str]) -> np.ndarray:
+    return fingerprints(_corpus(store, *arrays))
 
 
 def open_named(store: Store, name: str) -> NamedCorpus:

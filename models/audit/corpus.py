@@ -7,6 +7,7 @@ import numpy as np
 from signlab.models.audit.hands import Hands, Mirroring, clip_flags, hands_by, laterality, mirroring
 from signlab.models.audit.leaks import Duplicate, Split, duplicates, is_duplicate, splits
 from signlab.models.audit.shots import Support, supportable
+from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.skeleton import BODY, NAMES
 from signlab.models.errors import InputError, choices
@@ -39,7 +40,7 @@ def audit(corpus: Corpus, measures: Measures) -> Audit:
     def icc(values: np.ndarray) -> Icc | None:
         return crossed_icc(values[named], group[named], corpus.label[named])
 
-    has_hand = measures.tracked.sum(axis=1) > 0
+    has_hand, usable = measures.tracked.sum(axis=1) > 0, usable_clips(corpus, measures).clips
     return Audit(
         group=by,
         overall=hands_by(np.full(len(corpus), "all"), flags)[0],
@@ -53,7 +54,7 @@ def audit(corpus: Corpus, measures: Measures) -> Audit:
         absent_nodes=[NAMES[node] for node in np.flatnonzero(~measures.nodes[:, BODY].any(axis=0))],
         duplicates=duplicates(corpus, measures.fingerprint),
         splits=splits(corpus),
-        shots=supportable(corpus, group, has_hand),
+        shots=supportable(corpus, merged_names(group, measures.fingerprint, usable), usable),
     )
 
 

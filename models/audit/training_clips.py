@@ -5,7 +5,24 @@ from typing import Self
 
 import numpy as np
 
+from signlab.models.audit.clip_ids import file_names, whole_ids
+from signlab.models.corpus import Corpus
 from signlab.models.measures import NamedCorpus
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Masks of another corpus's clips, by what they share with a donor's."""
+
+    landmarks: np.ndarray  # a copy, mirrored or not
+    ids: np.ndarray  # the same video by its id, perhaps tracked by another tool
+    signers: np.ndarray  # its signer has the name of one of the donor's
+    unnamed: bool  # the two may share signers, but some are not named
+
+    @property
+    def clips(self) -> np.ndarray:
+        """The clips that the donor had, by either evidence."""
+        return self.landmarks | self.ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +34,7 @@ class TrainingClips:
     language: str
     synthetic: bool
     fingerprint: np.ndarray  # (clips,) uint64: see `Measures`
-    clip_id: np.ndarray  # (clips,) text
+    clip_id: np.ndarray  # (clips,) text; empty where it only counted the clips
     label: np.ndarray  # (clips,) text
     signer: np.ndarray  # (clips,) text; empty = not known
     held_out: np.ndarray  # (clips,) bool: used only for the in-language accuracy
@@ -26,14 +43,40 @@ class TrainingClips:
     def of(cls, source: NamedCorpus, trained: np.ndarray, held_out: np.ndarray) -> Self:
         """From the indices of the clips on each side of the donor's split."""
         corpus, clips = source.corpus, np.concatenate([trained, held_out])
+        # Only the whole corpus shows whether its ids count from 0.
+        telling = file_names(corpus.clip_id, corpus.label, corpus.signer) != ""
+        telling |= whole_ids(corpus.clip_id, corpus.label) != ""
         return cls(
             name=source.name,
             version=source.version,
             language=corpus.language,
             synthetic=corpus.synthetic,
             fingerprint=source.measures.fingerprint[clips],
-            clip_id=corpus.clip_id[clips],
+            clip_id=np.where(telling, corpus.clip_id, "")[clips],
             label=corpus.label[clips],
             signer=corpus.signer[clips],
             held_out=np.arange(len(clips)) >= len(trained),
         )
+
+    def overlap(self, corpus: Corpus, fingerprint: np.ndarray, held_out: bool = False) -> Overlap:
+        """What the donor's training clips, and with `held_out` the others too, have in common with another corpus."""
+        ours = ~self.held_out | held_out
+
+        def among_ours(theirs: np.ndarray, own: np.ndarray) -> np.ndarray:
+            return np.isin(theirs, own[ours]) & theirs.astype(bool)
+
+        landmarks, ids = among_ours(fingerprint, self.fingerprint), np.zeros(len(corpus), bool)
+        same_language = self.language == corpus.language != ""
+        may_be_related = (
+            same_language or "" in (self.language, corpus.language)
+        ) and self.synthetic == corpus.synthetic
+        if may_be_related:
+            files = (file_names(clips.clip_id, clips.label, clips.signer) for clips in (corpus, self))
+            ids |= among_ours(*files)
+        if same_language:
+            ids |= among_ours(whole_ids(corpus.clip_id, corpus.label), whole_ids(self.clip_id, self.label))
+        # Every synthetic language has a `signer01`, and they are different people.
+        by_name = (landmarks | ids).any() or same_language or (may_be_related and not self.synthetic)
+        signers = among_ours(np.char.lower(corpus.signer), np.char.lower(self.signer)) & by_name
+        unnamed = by_name and bool((corpus.signer == "").any() or (self.signer[ours] == "").any())
+        return Overlap(landmarks, ids, signers, unnamed)

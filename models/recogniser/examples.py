@@ -7,7 +7,6 @@ import numpy as np
 
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError, choices
-from signlab.models.measures import Measures, NamedCorpus, measure
 
 MAX_EXAMPLES = 10_000  # every example is compared with every other, and an ONNX file holds 2 GB
 _USUAL_EXAMPLES = 600  # in all; an answer's time and the model's size grow with them
@@ -16,13 +15,6 @@ _FEWEST_SHOTS = 5
 
 def usual_shots(words: int) -> int:
     return max(_FEWEST_SHOTS, _USUAL_EXAMPLES // max(words, 1))
-
-
-def usable(measures: Measures) -> np.ndarray:
-    """(clips,) bool: it shows a hand, and is no copy of an earlier clip, which would be found again in a trial."""
-    first = np.zeros(len(measures.fingerprint), bool)
-    first[np.unique(measures.fingerprint, return_index=True)[1]] = True
-    return first & (measures.tracked > 0).any(axis=1)
 
 
 def spread(corpus: Corpus, among: np.ndarray, shots: int) -> np.ndarray:
@@ -49,14 +41,6 @@ def check_size(labels: np.ndarray) -> None:
         raise InputError(f"A recogniser needs two words with a clip that shows a hand, and this would have {words}.")
     if len(labels) > MAX_EXAMPLES:
         raise InputError(f"A recogniser holds {MAX_EXAMPLES:,} examples, not {len(labels):,}. Use fewer clips a word.")
-
-
-def count_seen(examples: Corpus, donors: NamedCorpus, trained_on: np.ndarray) -> int:
-    """The examples that are among a donor's training clips, by their landmarks or by their language and id."""
-    seen = np.isin(measure(examples).fingerprint, donors.measures.fingerprint[trained_on])
-    if examples.language and examples.language == donors.corpus.language:
-        seen |= np.isin(examples.clip_id, donors.corpus.clip_id[trained_on])
-    return int(seen.sum())
 
 
 def _occurrences(*columns: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from signlab.models.audit.usable import usable_clips
 from signlab.models.corpus import Clip, Corpus
 from signlab.models.corpus.synthetic import generate
 from signlab.models.fewshot.matching import Prototypes
@@ -13,7 +14,7 @@ from signlab.models.measures import measure
 from signlab.models.recogniser.calibration import MOST_REFUSED, Calibration, calibration_error
 from signlab.models.recogniser.confusions import confusions
 from signlab.models.recogniser.estimate import estimate, interval, verdict, vocabulary
-from signlab.models.recogniser.examples import spread, usable
+from signlab.models.recogniser.examples import spread
 from signlab.models.recogniser.trials import Trials, run_trials
 
 
@@ -111,7 +112,7 @@ def test_examples_are_spread_over_signers_and_exclude_copies_and_handless_clips(
     corpus = generate(2, 3, repeats=4)
     corpus = corpus.take(np.array([*range(24), 5]))
     corpus.xy[: corpus.offsets[1], 7:] = np.nan
-    fit = usable(measure(corpus))
+    fit = usable_clips(corpus, measure(corpus)).clips
     assert np.flatnonzero(~fit).tolist() == [0, 24]
     chosen = spread(corpus, fit, 3)
     assert len(chosen) == len(set(zip(corpus.label[chosen], corpus.signer[chosen], strict=True))) == 6

@@ -61,7 +61,7 @@ def test_shared_clips_are_refused_by_landmarks_or_by_language_and_id():
     with pytest.raises(InputError, match="the same landmarks"):
         planned(target_corpus=replace(DONOR, clip_id=np.char.add(DONOR.clip_id, "x"), xy=DONOR.xy.astype(np.float16)))
     retracked = replace(DONOR, xy=DONOR.xy + 0.01, language="ase")
-    with pytest.raises(InputError, match="the same language and clip ids"):
+    with pytest.raises(InputError, match="the same clip ids"):
         planned(replace(DONOR, language="ase"), retracked, shots=[1])
     assert planned(replace(DONOR, language="bfi"), retracked, shots=[1]).tasks
 

@@ -10,12 +10,14 @@ import numpy as np
 from signlab.app.store import Store, corpora, kinds, recognisers, uploads
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import Job
+from signlab.models.audit.training_clips import TrainingClips
+from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import Remark
 from signlab.models.errors import InputError
-from signlab.models.measures import measure
+from signlab.models.measures import fingerprints, measure
 from signlab.models.npz import write_npz
-from signlab.models.recogniser.examples import count_seen, spread, usable, usual_shots, without
+from signlab.models.recogniser.examples import spread, usual_shots, without
 from signlab.models.recogniser.jobs import (
     AddClips,
     Added,
@@ -52,11 +54,10 @@ def export(job: RunningJob[ExportEncoder]) -> ExportedEncoder:
 def build(job: RunningJob[BuildRecogniser]) -> Published:
     params, source = job.params, corpora.open_version(job.store, job.params.version)
     wanted = np.isin(source.corpus.label, params.words or source.corpus.label)
-    fit = wanted & usable(source.measures)
-    shots = params.shots or usual_shots(len(np.unique(source.corpus.label[fit])))
-    examples, notes = source.corpus.take(spread(source.corpus, fit, shots)), []
-    if unfit := int(wanted.sum() - fit.sum()):
-        notes.append(f"Clips left out for showing no hand or being copies: {unfit:,}.")
+    usable = usable_clips(source.corpus, source.measures, wanted)
+    corpus, fit, notes = replace(source.corpus, signer=usable.signer), usable.clips, usable.notes
+    shots = params.shots or usual_shots(len(np.unique(corpus.label[fit])))
+    examples = corpus.take(spread(corpus, fit, shots))
     if len(examples) < fit.sum():
         notes.append(f"It was built from at most {shots} clips a word: {len(examples):,} of {fit.sum():,}.")
     with job.store.read() as db:
@@ -79,7 +80,10 @@ def add(job: RunningJob[AddClips]) -> Added:
         row, had = _opened(job, old)
         check_depth(given.corpus, row.details["channels"])
         examples = _joined(job.store, had, given.corpus)
-        kept = usable(measure(examples))
+        measures, is_old = measure(examples), np.arange(len(examples)) < len(had)
+        is_new = ~np.isin(measures.fingerprint, measures.fingerprint[is_old])
+        kept = is_old | usable_clips(examples, measures, is_new).clips
+        examples = replace(examples, signer=merged_names(examples.signer, measures.fingerprint, kept))
         reason = "It shows no hand, or the recogniser has it already."
         unfit = [Remark(file=name, reason=reason) for name in given.corpus.clip_id[~kept[len(had) :]]]
         if not (new := examples.clip_id[len(had) :][kept[len(had) :]].tolist()):
@@ -191,4 +195,6 @@ def _seen_by_donor(store: Store, donor: str, examples: Corpus) -> int:
         params = kinds.params_of(db.get_one(Job, donor))
     if not isinstance(params, TrainDonor):  # an imported checkpoint, whose clips are not known
         return 0
-    return count_seen(examples, corpora.open_version(store, params.corpus), store.files.array(params.train))
+    sides = map(store.files.array, (params.train, params.held_out))
+    seen = TrainingClips.of(corpora.open_version(store, params.corpus), *sides)
+    return int(seen.overlap(examples, fingerprints(examples)).clips.sum())

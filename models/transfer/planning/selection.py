@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signlab.models.audit.training_clips import TrainingClips
+from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus.skeleton import BODY, HANDS, LEFT_SHOULDER, NAMES, NODES, RIGHT_SHOULDER
 from signlab.models.corpus.splits import Pool
 from signlab.models.errors import InputError, choices, listing
@@ -15,6 +17,8 @@ from signlab.models.transfer.spec import StudySpec
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """The clips of one corpus that a study uses, and the notes on those that it leaves out."""
+
     source: NamedCorpus
     pool: Pool
     groups: np.ndarray  # (all clips,): the signer, or whatever else the corpus is split by
@@ -23,22 +27,28 @@ class Selection:
 
 
 def select(spec: StudySpec, source: NamedCorpus) -> Selection:
+    """Raises InputError, naming the field and the way out, if the corpus cannot be split as the spec asks."""
     name, corpus, notes = source.name, source.corpus, []
     split_by = spec.split_by.get(name, "signer")
     groups, fixed_test, usable = _split(spec, source, split_by)
     if left_out := int((~usable).sum()):
         reason = "are in neither the official train nor test split" if split_by == "official" else f"have no {split_by}"
         notes.append(f"{name}: {left_out} of {len(corpus)} clips {reason} and are left out.")
-    usable &= _chosen_words(spec, source, usable)
+    fit = usable_clips(corpus, source.measures, usable)
+    notes += [f"{name}: {note}" for note in fit.notes]
+    if not fit.clips.any():
+        raise InputError(f"No clip of {name} shows a hand. Check how it was tracked, on its page.")
+    if split_by not in ("clip", "official"):
+        groups = merged_names(groups, source.measures.fingerprint, fit.clips)
+        fixed_test = None if fixed_test is None else np.isin(groups, groups[fixed_test])
+    usable = fit.clips & _chosen_words(spec, source, fit.clips)
     pool = Pool.of(corpus.clip_id, corpus.label, groups, usable, fixed_test)
     if len(np.unique(pool.group)) < 2 and fixed_test is None:
         raise InputError(
             f"split_by: {name} has only one {split_by}, so none can be held out. To split it anyway, and have it "
-            f'marked "not signer-disjoint", add split_by = {{ "{name}" = "clip" }}.'
+            f'marked "not signer-disjoint", add split_by = {{ "{name}" = "clip" }}. {" ".join(fit.notes)}'.rstrip()
         )
-    disjoint = _is_signer_disjoint(
-        corpus.signer[pool.clips], pool.group if pool.fixed_test is None else pool.fixed_test
-    )
+    disjoint = _is_signer_disjoint(fit.signer[pool.clips], pool.group if pool.fixed_test is None else pool.fixed_test)
     if not disjoint:
         notes.append(f"{name} is split by {split_by} and is not signer-disjoint: its accuracies may be too high.")
     if unknown := int(np.isnan(corpus.aspect[pool.clips]).sum()):
@@ -106,19 +116,28 @@ def _chosen_words(spec: StudySpec, source: NamedCorpus, usable: np.ndarray) -> n
 
 
 def refuse_shared_clips(donor: Selection, target: Selection) -> None:
-    ours, theirs = donor.source, target.source
-    prints = theirs.measures.fingerprint[target.pool.clips]
-    shared = np.isin(prints, ours.measures.fingerprint[donor.pool.clips]) & (prints != 0)
-    how = "the same landmarks"
-    if not shared.any() and ours.corpus.language and ours.corpus.language == theirs.corpus.language:
-        shared = np.isin(theirs.corpus.clip_id[target.pool.clips], ours.corpus.clip_id[donor.pool.clips])
-        how = "the same language and clip ids"
-    if shared.any():
-        raise InputError(
-            f"targets: {theirs.name} shares {shared.sum()} clips with the donor corpus {ours.name} ({how}: "
-            f"{listing(theirs.corpus.clip_id[target.pool.clips[shared]], 3)}), so the donors would have seen its test "
-            "clips. Choose another target, or give the two different `words`."
-        )
+    """Apply `check_unseen` to all that a study's donors may be trained on, and add its notes to the target's."""
+    seen = TrainingClips.of(donor.source, donor.pool.clips, donor.pool.clips[:0])
+    target.notes.extend(check_unseen(seen, target))
+
+
+def check_unseen(seen: TrainingClips, target: Selection) -> list[str]:
+    """Raise InputError if a donor had any of the target's clips. Otherwise, return a note if it had their signers."""
+    source, clips = target.source, target.pool.clips
+    overlap = seen.overlap(source.corpus, source.measures.fingerprint, held_out=True)
+    for shared, how in ((overlap.landmarks, "the same landmarks"), (overlap.ids, "the same clip ids")):
+        if len(ids := source.corpus.clip_id[clips[shared[clips]]]):
+            raise InputError(
+                f"targets: {source.name} shares {len(ids)} clips with the donor corpus {seen.name} ({how}: "
+                f"{listing(ids, 3)}), so the donors would have seen its test clips. Choose another target, or give "
+                "the two different `words`."
+            )
+    if not len(signers := np.unique(source.corpus.signer[clips[overlap.signers[clips]]])):
+        return []
+    return [
+        f"{source.name} and the donor corpus {seen.name} have {len(signers)} signers' names in common "
+        f"({listing(signers, 3)}). If they are the same people, the donors have seen test signers."
+    ]
 
 
 def shared_view(spec: StudySpec, selections: list[Selection]) -> tuple[View, list[str]]:
