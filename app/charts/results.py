@@ -10,7 +10,7 @@ from signlab.app.charts.records import Axis, Bands, Chart, Dash, Line, Mark, Pan
 from signlab.app.links import cells_link, link
 from signlab.models.transfer.report.records import Gain, Report
 from signlab.models.transfer.report.tables import SUBSETS, source_of
-from signlab.models.transfer.report.text import FLOORS, method_name, signed, span
+from signlab.models.transfer.report.text import FLOORS, interval_name, method_name, over_shots, signed, span
 
 _FLOOR_DASHES: dict[str, Dash] = {"chance": "dot", "scratch": "dashdot", "landmarks": "dash"}
 
@@ -19,10 +19,6 @@ def _lane(arms: Sequence[str], arm: str) -> tuple[float, float]:
     """The offset and the width of an arm's own strip within a row."""
     width = 0.8 / len(arms) if len(arms) > 1 else 0.5
     return (arms.index(arm) - (len(arms) - 1) / 2) * width, width
-
-
-def _over(shots: int | None) -> str:
-    return f"k = {shots}" if shots else "the mean over k"
 
 
 def _same_span(panels: list[Panel], axis: str) -> list[Panel]:
@@ -93,7 +89,8 @@ def gains(report: Report, shots: int | None = None, relative: bool = False) -> C
     return Chart(
         "gains" + f"-k{shots}" * bool(shots) + "-relative" * relative,
         f"Gain over {report.arms[0]}",
-        f"For {_over(shots)}, with 95% intervals. Donor seeds alone leave the grey band one time in twenty.",
+        f"For {over_shots(shots)}, with {interval_name(report)}s for the signers who were tested. "
+        "Donor seeds alone leave the grey band one time in twenty.",
         _forest(
             report, [row for row in report.gains if row.shots == shots], lambda r: report.title(r.target), relative
         ),
@@ -114,7 +111,7 @@ def scaling(report: Report) -> Chart:
     return Chart(
         "scaling",
         "Gain against donor size",
-        f"{report.title(None)}, the mean over k, with 95% intervals.",
+        f"{report.title(None)}, the mean over k, with {interval_name(report)}s.",
         _forest(report, report.scaling, lambda row: f"{row.clips} clips ({row.size:.0%})"),
     )
 
@@ -155,7 +152,7 @@ def donors(report: Report, shots: int | None = None) -> Chart:
             lambda arm, seed: cells_link(report.id, arm=arm, method=method, donor_seed=seed, shots=shots),
         )
 
-    caption = f"{report.title(None)}, {_over(shots)}. A dot is a donor, and the bar is its arm's mean."
+    caption = f"{report.title(None)}, {over_shots(shots)}. A dot is a donor, and the bar is its arm's mean."
     return Chart("donors", "Each donor", caption, [p for p in map(panel, report.methods) if p.marks])
 
 

@@ -20,9 +20,9 @@ _ENCODERS = {"ctrgcn": "CTR-GCN", "stgcn": "ST-GCN"}
 _OPTIMISERS = {"sgd": "SGD with Nesterov momentum 0.9", "adamw": "AdamW"}
 _SCHEDULES = {"step": "divided by ten at 54% and 85% of training", "cosine": "with cosine decay"}
 _STATISTICS = (
-    "A gain is the difference of donor-level means from {baseline}. Its 95% interval adds Welch's variance over donors "
-    "to the variance of the paired episode differences, clustered by target and evaluation seed, with Satterthwaite's "
-    "degrees of freedom. The gain over all targets is the planned test; the others are Bonferroni-corrected."
+    "A gain is the difference of donor-level means from {baseline}. Its interval holds for these targets and signers, "
+    "and combines the variance over donors with that over evaluation seeds within each target. The gain over all "
+    "targets is the planned test; the others are Bonferroni-corrected."
 )
 
 

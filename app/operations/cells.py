@@ -18,14 +18,17 @@ from signlab.app.store.tables import Cell, Job
 from signlab.models.corpus.tables import spreadsheet_text
 from signlab.models.fewshot.episodes import Episode
 from signlab.models.transfer.jobs.adaptation import Embedded
-from signlab.models.transfer.planning.imported import COLUMNS
+from signlab.models.transfer.planning.imported import COLUMNS, LIST_SEPARATOR
 from signlab.models.transfer.planning.plan import EpisodePlan, Floor, Plan, Series
 from signlab.models.transfer.report.records import CellRecord
 
 
 class TracedCell(CellRecord):
     floor: Floor | None
-    synthetic: bool
+    synthetic: bool  # its donor or its target is
+    synthetic_donor: bool
+    synthetic_target: bool
+    look: int  # at its arm's comparison with the baseline
     donor: str | None
     episode: str
     donor_version: str | None  # the hash of the donor corpus
@@ -66,16 +69,19 @@ def list_cells(store: Store, study: str, **wanted: Any) -> list[TracedCell]:
     """Every cell, floors and audit included, whose fields have the wanted values (None is any)."""
     results = reports.results(store, study)
     plan, wanted = results.plan, {name: value for name, value in wanted.items() if value is not None}
-    versions = {target.name: target.version for target in plan.targets}
+    targets, looks = {use.name: use for use in plan.targets}, {arm: results.look(arm) for arm in plan.arms[1:]}
     return [
         TracedCell(
             **dict(cell),
             floor=series.floor,
-            synthetic=plan.synthetic,
+            synthetic_donor=(made_up := bool(series.donor and plan.donor and plan.donor.synthetic)),
+            synthetic_target=targets[cell.target].synthetic,
+            synthetic=made_up or targets[cell.target].synthetic,
+            look=looks.get(cell.arm, 1),
             donor=series.donor,
             episode=cell.id.partition("-")[2],
             donor_version=plan.donor.version if plan.donor and series.donor else None,
-            target_version=versions[cell.target],
+            target_version=targets[cell.target].version,
         )
         for series, cell in results.cells()
         if all(getattr(cell, name) == value for name, value in wanted.items())
@@ -197,7 +203,7 @@ def _fields(texts: Iterable[str]) -> np.ndarray:
 
 def _csv(rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
-    joined = ([" | ".join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)
+    joined = ([LIST_SEPARATOR.join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)
     csv.writer(text).writerows(
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in joined
     )

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from signlab.app import devices
 from signlab.app.errors import ConflictError, NotFoundError
-from signlab.app.operations import donors, studies
+from signlab.app.operations import donors, looks, studies
 from signlab.app.store import Store, cells, corpora, queue
 from signlab.app.store.tables import Cell, Job, Study, Worker
 from signlab.app.validation import parse
@@ -40,6 +40,7 @@ def check(store: Store, spec: StudySpec) -> Size:
         new = planned.tasks.keys() - set(
             db.scalars(select(Job.id).where(Job.id.in_(planned.tasks), Job.state == "done"))
         )
+        costs = looks.costs(looks.count_looks(db, plan))
     main = sum(not series.floor and series.size == 1 for series in plan.series)
     return Size(
         donors=len(plan.donors),
@@ -48,7 +49,7 @@ def check(store: Store, spec: StudySpec) -> Size:
         all_cells=plan.count_cells(),
         jobs=len(planned.tasks),
         new_jobs=len(new),
-        notes=plan.notes,
+        notes=costs + plan.notes,
     )
 
 
@@ -118,6 +119,7 @@ def _queue(store: Store, study: str, spec: StudySpec, planned: Planned, is_new: 
     with store.write() as db:
         if not is_new:
             studies.find(db, study)  # it may have been deleted meanwhile
+        plan.looks = looks.count_looks(db, plan, study)
         spec_json = spec.model_dump(mode="json", exclude_unset=True)
         db.merge(Study(id=study, kind="transfer", name=spec.name, spec=spec_json, cancelled=False, **_described(plan)))
         for target in plan.targets:

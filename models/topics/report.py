@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from signlab.models.stats import comparison
 from signlab.models.stats.intervals import wilson
+from signlab.models.stats.sampling import Sampling
 from signlab.models.topics.detector import Trial, winner
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.folds import LeftOut
@@ -229,6 +230,6 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
 def _gain(correct: np.ndarray, random: bool, floor: str, floor_correct: np.ndarray) -> Gain:
     """What has no randomness would repeat itself exactly, so its one run stands for two."""
     arm, baseline = correct if random else np.tile(correct, (2, 1)), np.tile(100.0 * floor_correct, (2, 1))
-    found = comparison.compare(arm, baseline, np.arange(correct.shape[1]))
+    found = comparison.compare(arm, baseline, Sampling.simple(correct.shape[1]), deterministic=True)
     low, high = (None if end is None else min(max(end, -100.0), 100.0) for end in (found.low, found.high))
-    return Gain(floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs"))
+    return Gain(floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs").replace("seed ", ""))

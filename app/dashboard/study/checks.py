@@ -13,7 +13,7 @@ from signlab.app.operations import reports
 from signlab.app.operations.studies import StudyDetail
 from signlab.models.transfer.report import tables
 from signlab.models.transfer.report.records import Advice
-from signlab.models.transfer.report.text import advised
+from signlab.models.transfer.report.text import advised, level
 
 
 def render(view: View) -> list[Any]:
@@ -52,22 +52,24 @@ def more_donors(record: StudyDetail) -> Any:
         html.Div(id="advice"),
         dcc.Store(id="advice-of", data=[record.id, record.kind == "transfer"]),
         caption="To find a true gain of this size four times in five, if the noise is as seen so far. "
-        "Adding donors reuses all that exists. Choose once: adding until a gain appears inflates false alarms.",
+        "Adding donors reuses all that exists. But it is a further look at results that you have seen, so the interval "
+        f"widens to keep false alarms rare: to {level(2)} at the second look, and {level(3)} at the third. Add all "
+        "that you need at once.",
     )
 
 
 def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
-    def add(more: int | None) -> Any:
-        label = f"Add {more} to each arm"
-        return (
-            components.action(label, "POST", link("studies", study, "donors"), {"more": more})
-            if more and trained
-            else None
-        )
+    def add(more: int | None, look: int = 1) -> Any:
+        if not (more and trained):
+            return None
+        cost = f"This will be look {look}, with a {level(look)} interval in place of a {level(max(1, look - 1))} one."
+        question = f"Add {more} donors to each arm? {cost}" if look > 1 else ""
+        address = link("studies", study, "donors")
+        return components.action(f"Add {more} to each arm", "POST", address, {"more": more}, confirm=question)
 
     if not rows:
-        return html.Div([html.P("The noise cannot be measured until each arm has two finished donors."), add(2)])
-    return components.table([], [[advised(row), add(row.more)] for row in rows], labels=1)
+        return html.Div([html.P("The noise cannot be measured until each arm has two donors that differ."), add(2)])
+    return components.table([], [[advised(row), add(row.more, row.next_look)] for row in rows], labels=1)
 
 
 @callback(

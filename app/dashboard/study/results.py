@@ -20,6 +20,7 @@ def render(view: View) -> list[Any]:
     gains = results.gains(report, shots, scale == "relative")
     return [
         components.chart(gains, view.numbers(tables.gains(report, shots)), controls=[by_shots, by_scale]),
+        view.card(tables.populations(report, shots)),
         components.chart(results.donors(report, shots), view.numbers(tables.accuracies(report))),
         *(components.chart(results.by_shots(report, method)) for method in report.methods),
         components.chart(occlusion(report, "left")),

@@ -1,24 +1,25 @@
 """Accuracies on their own: of each arm, of the floors beneath them, and of the donors in their own language."""
 
-from dataclasses import asdict
 from itertools import product
 from typing import get_args
 
 import numpy as np
 
-from signlab.models.stats.comparison import compare, in_deviations
+from signlab.models.stats.comparison import in_deviations
 from signlab.models.transfer.jobs.donor import SavedDonor
 from signlab.models.transfer.planning.plan import Floor
-from signlab.models.transfer.report.records import Accuracy, DonorRecord, FloorAccuracy, InLanguage, Interval
-from signlab.models.transfer.report.results import Results
+from signlab.models.transfer.report.gains import interval
+from signlab.models.transfer.report.records import Accuracy, DonorRecord, FloorAccuracy, InLanguage
+from signlab.models.transfer.report.results import Results, shared_donors
 
 
 def accuracies(results: Results) -> list[Accuracy]:
+    """Each arm's accuracy by each method, for every target and k and their means."""
     rows = []
     for (target, shots), arm, method in product(results.scopes(), results.plan.arms, results.plan.methods):
         (series,), columns = results.complete([results.series(arm, method)], results.columns(target, shots))
         if series and len(columns):
-            means = results.table(series, columns).mean(axis=1)
+            means = results.table(series, columns) @ results.sampling(columns).weight
             by_donor = {one.donor_seed: mean for one, mean in zip(series, means, strict=True)}
             rows.append(
                 Accuracy(arm=arm, method=method, target=target, shots=shots, accuracy=means.mean(), by_donor=by_donor)
@@ -40,6 +41,7 @@ def floors(results: Results) -> list[FloorAccuracy]:
 
 
 def donors(results: Results) -> list[DonorRecord]:
+    """Every donor of the plan, with its in-language accuracy once it is trained."""
     accuracy = {job: result.in_language for job, result in results.jobs.items() if isinstance(result, SavedDonor)}
     return [
         DonorRecord(id=d.id, arm=d.arm, seed=d.seed, size=d.size, in_language=accuracy.get(d.id))
@@ -48,22 +50,27 @@ def donors(results: Results) -> list[DonorRecord]:
 
 
 def in_language(results: Results) -> list[InLanguage]:
-    scores: dict[str, dict[int, float]] = {arm: {} for arm in results.plan.arms}
-    for donor in donors(results) if results.plan.in_language else ():
-        if donor.size == 1 and donor.in_language is not None:
-            scores[donor.arm][donor.seed] = donor.in_language
-    baseline, rows = np.array(list(scores[results.plan.arms[0]].values())), []
-    for arm, by_donor in scores.items():
-        if not len(values := np.array(list(by_donor.values()))):
-            continue
+    """Each arm on held-out clips of the donor corpus, and its difference from the baseline."""
+    plan, rows = results.plan, []
+    trained = [d for d in donors(results) if plan.in_language and d.size == 1 and d.in_language is not None]
+    scores = {arm: {d.id: d.in_language for d in trained if d.arm == arm} for arm in plan.arms}
+    baseline = scores[plan.arms[0]]
+    for arm, own in ((arm, own) for arm, own in scores.items() if own):
         difference = deviations = None
-        if arm != results.plan.arms[0] and len(baseline):
-            difference = Interval(**asdict(compare(values[:, None], baseline[:, None], np.zeros(1), len(scores) - 1)))
-            deviations = in_deviations(values, baseline)
-        sd = values.std(ddof=1) if len(values) > 1 else None
+        if arm != plan.arms[0] and baseline:
+            shared = shared_donors(own, baseline)
+            ours, theirs = (np.array([[side[donor]] for donor in shared or side]) for side in (own, baseline))
+            difference = interval(ours, theirs, None, bool(shared), len(plan.arms) - 1, results.look(arm))
+            deviations = in_deviations(ours, theirs)
+        values = np.array(list(own.values()))
         rows.append(
             InLanguage(
-                arm=arm, accuracy=values.mean(), sd=sd, by_donor=by_donor, difference=difference, deviations=deviations
+                arm=arm,
+                accuracy=values.mean(),
+                sd=values.std(ddof=1) if len(values) > 1 else None,
+                by_donor={d.seed: d.in_language for d in trained if d.arm == arm},
+                difference=difference,
+                deviations=deviations,
             )
         )
     return rows

@@ -1,100 +1,136 @@
 """Each arm against the baseline: overall, by target and k, by signer, on audited clips and by donor size."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import product
 from typing import Any, get_args
 
 import numpy as np
 
 from signlab.models.stats.comparison import compare, donors_needed
-from signlab.models.transfer.planning.plan import Series, Subset
-from signlab.models.transfer.report.records import Advice, AuditGain, Gain, ScalingGain, SignerGain
-from signlab.models.transfer.report.results import Paired, Results
+from signlab.models.stats.sampling import Sampling
+from signlab.models.transfer.planning.plan import Subset
+from signlab.models.transfer.report.populations import by_signer, by_target, signer_tallies
+from signlab.models.transfer.report.records import Advice, AuditGain, Gain, Interval, ScalingGain, SignerGain, Span
+from signlab.models.transfer.report.results import Results
+
+
+def interval(
+    arm: np.ndarray, baseline: np.ndarray, sampling: Sampling | None, paired: bool, tests: int, look: int
+) -> Interval:
+    """The comparison of two tables of percentages, which cannot differ by more than 100."""
+    found = compare(arm, baseline, sampling, paired=paired, tests=tests, look=look)
+    low, high = (None if end is None else min(max(end, -100), 100) for end in (found.low, found.high))
+    fields = vars(found) | {"gain": round(found.gain, 10), "low": low, "high": high}
+    return Interval(**fields, paired=paired, look=look)
 
 
 def _comparisons(results: Results) -> list[tuple[str, str]]:
     return list(product(results.plan.arms[1:], results.plan.methods))
 
 
-def _rows(results: Results, columns: np.ndarray, tests: int, size: float = 1.0) -> Iterator[dict[str, Any]]:
-    for arm, method in _comparisons(results):
-        if pair := results.paired(arm, method, columns, size):
-            yield asdict(compare(pair.arm, pair.baseline, pair.clusters, tests)) | {
-                "arm": arm,
-                "baseline": results.plan.arms[0],
-                "method": method,
-                "accuracy": pair.arm.mean(),
-                "baseline_accuracy": pair.baseline.mean(),
-                "donors": len(pair.arm),
-                "baseline_donors": len(pair.baseline),
-                "episodes": len(pair.episodes),
-                "tests": tests,
-            }
+def gain_of(
+    results: Results,
+    arm: str,
+    method: str,
+    columns: np.ndarray,
+    tests: int = 1,
+    size: float = 1.0,
+    signers: bool = False,
+) -> Gain | None:
+    """One comparison over these episodes, as one of `tests`. With `signers`, it has the interval for other signers."""
+    if not (pair := results.pair(arm, method, columns, size)):
+        return None
+    own = interval(pair.arm, pair.baseline, pair.sampling, pair.paired, tests, results.look(arm))
+    return Gain(
+        **dict(own),
+        new_target=_wider(own, by_target(pair), tests),
+        new_signers=_wider(own, by_signer(results, pair), tests) if signers else None,
+        arm=arm,
+        baseline=results.plan.arms[0],
+        method=method,
+        target=None,
+        shots=None,
+        accuracy=round(pair.arm.mean(axis=0) @ pair.sampling.weight, 10),
+        baseline_accuracy=round(pair.baseline.mean(axis=0) @ pair.sampling.weight, 10),
+        donors=len(pair.arm),
+        baseline_donors=len(pair.baseline),
+        episodes=len(pair.episodes),
+        tests=tests,
+    )
+
+
+def _rows(results: Results, columns: np.ndarray, **options: Any) -> Iterator[dict[str, Any]]:
+    return (dict(row) for which in _comparisons(results) if (row := gain_of(results, *which, columns, **options)))
+
+
+def _wider(own: Interval, tables: tuple[np.ndarray, np.ndarray, Sampling] | None, tests: int) -> Span | None:
+    """The interval for a wider population, which is never known better than the one at hand."""
+    if not tables or own.low is None or own.high is None:
+        return None
+    found = interval(*tables, own.paired, tests, own.look)
+    ends = [end for end in (own.low, own.high, found.low, found.high) if end is not None]
+    return Span(low=min(ends), high=max(ends))
 
 
 def gains(results: Results) -> list[Gain]:
-    """The overall row is the one planned test. Any other is corrected for all rows of its kind, over all arms."""
+    """The gain on each target and k. The overall row is the one planned test. Any other is corrected for its kind."""
     plan, rows = results.plan, []
     for target, shots in results.scopes():
         tests = (len(plan.arms) - 1) * (len(plan.targets) if target else 1) * (len(results.shots) if shots else 1)
-        for row in _rows(results, results.columns(target, shots), tests if target or shots else 1):
-            rows.append(Gain(**row, target=target, shots=shots))
+        columns = results.columns(target, shots)
+        for row in _rows(results, columns, tests=tests if target or shots else 1, signers=not shots):
+            rows.append(Gain(**row | {"target": target, "shots": shots}))
     return rows
 
 
 def audit_gains(results: Results) -> list[AuditGain]:
-    """On the targets that can be audited, so that the three subsets are comparable."""
+    """The gains on each subset of clips, on the targets that can be audited, so that they are comparable."""
     audited = [audit.target for audit in results.plan.audits if audit.auditable]
     tests = (len(results.plan.arms) - 1) * len(audited)
     return [
-        AuditGain(**row, target=target, shots=None, subset=subset)
+        AuditGain(**row | {"target": target}, subset=subset)
         for target, subset in product([None, *audited] if audited else [], get_args(Subset))
-        for row in _rows(results, results.columns(target or audited, subset=subset), tests if target else 1)
+        for row in _rows(results, results.columns(target or audited, subset=subset), tests=tests if target else 1)
     ]
 
 
 def scaling(results: Results) -> list[ScalingGain]:
+    """The overall gain at each size of donor, if the study has several."""
     clips = {donor.size: donor.clips for donor in results.plan.donors if donor.clips}
     return [
-        ScalingGain(**row, target=None, shots=None, size=size, clips=clips[size])
+        ScalingGain(**row, size=size, clips=clips[size])
         for size in (sorted(clips) if len(clips) > 1 else [])
-        for row in _rows(results, results.columns(None), 1, size)
+        for row in _rows(results, results.columns(None), size=size)
     ]
 
 
 def advice(results: Results, gain: float | None = None) -> list[Advice]:
-    """For the given gain, or else for each gain as it was measured."""
+    """How many donors each comparison needs to find the given gain, or else its gain as measured."""
     rows = []
     for arm, method in _comparisons(results):
-        pair = results.paired(arm, method, results.columns(None))
-        if pair and (fewest := min(len(pair.arm), len(pair.baseline))) >= 2:
-            size = abs(float(pair.arm.mean() - pair.baseline.mean())) if gain is None else gain
-            donors = donors_needed(pair.arm, pair.baseline, pair.clusters, size)
-            more = None if donors is None else max(0, donors - fewest)
-            rows.append(Advice(arm=arm, method=method, gain=size, donors=donors, more=more))
+        if not (pair := results.pair(arm, method, results.columns(None))):
+            continue
+        found = compare(pair.arm, pair.baseline, pair.sampling, paired=pair.paired)
+        look = results.plan.looks.get(arm, 1)
+        if found.low is not None:
+            size = abs(round(found.gain, 10)) if gain is None else gain
+            donors = donors_needed(pair.arm, pair.baseline, pair.sampling, size, paired=pair.paired, look=look)
+            more = None if donors is None else max(0, donors - min(len(pair.arm), len(pair.baseline)))
+            rows.append(Advice(arm=arm, method=method, gain=size, donors=donors, more=more, next_look=look + 1))
     return rows
 
 
 def signer_gains(results: Results) -> list[SignerGain]:
+    """Each arm's gain on each tested signer, over all the episodes that test them."""
     rows = []
     for (arm, method), target in product(_comparisons(results), results.plan.targets):
-        if pair := results.paired(arm, method, results.columns(target.name)):
-            ours, theirs = (_by_signer(results, pair, series) for series in (pair.arm_series, pair.baseline_series))
-            for signer, (hits, clips) in sorted(ours.items()):
-                gain = 100 * (hits / clips - theirs[signer][0] / theirs[signer][1])
-                count = clips // len(pair.arm)
+        if pair := results.pair(arm, method, results.columns(target.name)):
+            for signer, (hits, clips) in sorted(signer_tallies(results, pair).items()):
+                totals = hits.sum(axis=1)
+                gain = 100 * (totals[: len(pair.arm)].mean() - totals[len(pair.arm) :].mean()) / clips.sum()
                 rows.append(
-                    SignerGain(arm=arm, method=method, target=target.name, signer=signer, gain=gain, predictions=count)
+                    SignerGain(
+                        arm=arm, method=method, target=target.name, signer=signer[1], gain=gain, predictions=clips.sum()
+                    )
                 )
     return rows
-
-
-def _by_signer(results: Results, pair: Paired, series: list[Series]) -> dict[str, list[int]]:
-    totals: dict[str, list[int]] = defaultdict(lambda: [0, 0])
-    for one, episode in product(series, pair.episodes):
-        for signer, (hits, clips) in results.tallies.get((one.id, episode.id), {}).get("signers", {}).items():
-            totals[signer][0] += hits
-            totals[signer][1] += clips
-    return totals

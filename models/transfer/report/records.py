@@ -8,16 +8,31 @@ from signlab.models.stats.comparison import Verdict
 from signlab.models.transfer.planning.plan import AuditPlan, CorpusUse, Subset
 
 
+class Span(BaseModel):
+    """The ends of an interval."""
+
+    low: float
+    high: float
+
+
 class Interval(BaseModel):
+    """A gain, with its interval for the targets and signers at hand. See docs/statistics.md."""
+
     gain: float
     low: float | None
     high: float | None
     noise_floor: float | None
     p: float | None
     verdict: Verdict
+    paired: bool = False  # the arms share their donors, and are compared donor by donor
+    look: int = 1  # the interval and p are corrected for the looks before this one
 
 
 class Gain(Interval):
+    """An arm against the baseline, by one method, on one target and k or their mean."""
+
+    new_target: Span | None = None  # for the mean gain over languages like these; needs a mean over three targets
+    new_signers: Span | None = None  # for other test signers of these targets; needs two of each, and the mean over k
     arm: str
     baseline: str
     method: str
@@ -32,15 +47,21 @@ class Gain(Interval):
 
 
 class AuditGain(Gain):
+    """A gain on episodes drawn from one subset of the clips."""
+
     subset: Subset
 
 
 class ScalingGain(Gain):
+    """A gain between donors trained on one share of the donor corpus."""
+
     size: float
     clips: int | None
 
 
 class Accuracy(BaseModel):
+    """An arm's mean accuracy by one method, and each of its donors'."""
+
     arm: str
     method: str
     target: str | None
@@ -50,6 +71,8 @@ class Accuracy(BaseModel):
 
 
 class FloorAccuracy(BaseModel):
+    """The accuracy that can be had without a donor."""
+
     floor: Literal["chance", "scratch", "landmarks"]
     target: str | None
     shots: int | None
@@ -57,6 +80,8 @@ class FloorAccuracy(BaseModel):
 
 
 class SignerGain(BaseModel):
+    """An arm's gain on the test clips of one signer."""
+
     arm: str
     method: str
     target: str
@@ -66,6 +91,8 @@ class SignerGain(BaseModel):
 
 
 class DonorRecord(BaseModel):
+    """One donor of an arm, with its accuracy on held-out clips of its own corpus."""
+
     id: str
     arm: str
     seed: int
@@ -74,6 +101,8 @@ class DonorRecord(BaseModel):
 
 
 class InLanguage(BaseModel):
+    """An arm's accuracy on held-out clips of the donor corpus."""
+
     arm: str
     accuracy: float
     sd: float | None
@@ -83,11 +112,15 @@ class InLanguage(BaseModel):
 
 
 class Fall(BaseModel):
+    """What removing one part of the skeleton costs."""
+
     fall: float | None  # of the true word's logit, the mean over clips and donors
     clips: int  # that had this part
 
 
 class Occlusion(BaseModel):
+    """What removing each hand and node costs an arm's donors, on clips of one dominance."""
+
     arm: str
     dominance: str  # as recorded
     clips: int
@@ -98,12 +131,16 @@ class Occlusion(BaseModel):
 
 
 class Readability(BaseModel):
+    """How well a linear probe reads dominance from an arm's embeddings of a target."""
+
     arm: str
     target: str
     balanced_accuracy: float | None
 
 
 class Agreement(BaseModel):
+    """Accuracy on test clips whose dominance is, and is not, that of their word's support."""
+
     arm: str
     method: str
     agree: float | None
@@ -113,6 +150,8 @@ class Agreement(BaseModel):
 
 
 class Audit(AuditPlan):
+    """Whether a target has enough well-tracked clips to repeat the gains on."""
+
     status: Literal["audited", "cannot be audited"]
 
 
@@ -124,9 +163,12 @@ class Advice(BaseModel):
     gain: float
     donors: int | None  # none: more donors cannot, but more evaluation seeds or targets may
     more: int | None
+    next_look: int = 2  # that adding donors would be; `donors` allows for its wider interval
 
 
 class CellRecord(BaseModel):
+    """One donor's accuracy on one episode by one method."""
+
     id: str
     arm: str
     donor_seed: int
@@ -145,16 +187,22 @@ class CellRecord(BaseModel):
 
 
 class Target(CorpusUse):
+    """A target corpus, and how many of its signers were tested."""
+
     tested_signers: int  # or sessions, or whatever it is split by
 
 
 class Failure(BaseModel):
+    """A job of the study that failed, and its cause."""
+
     job: str
     title: str
     error: str
 
 
 class Report(BaseModel):
+    """All that a transfer study has found so far."""
+
     id: str
     name: str
     state: str

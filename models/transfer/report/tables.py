@@ -6,11 +6,19 @@ from typing import Any
 
 from signlab.models.transfer.report.probes import MIN_OCCLUSION_CLIPS
 from signlab.models.transfer.report.records import Fall, Gain, Report
-from signlab.models.transfer.report.text import FLOORS, method_name, p_value, signed, span
+from signlab.models.transfer.report.text import (
+    FLOORS,
+    interval_name,
+    method_name,
+    over_shots,
+    p_value,
+    pairing,
+    signed,
+    span,
+)
 
 SUBSETS = {"all": "all clips", "tracked": "both hands tracked", "random": "random, same size"}
 SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither hand leads"}
-_GAIN = ["Baseline", "Accuracy", "Gain", "95% interval", "Noise floor", "p", "Verdict"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,10 @@ class Table:
 
 def percent(value: float | None) -> str:
     return "–" if value is None else f"{value:.1f}"
+
+
+def _gain_header(report: Report) -> list[str]:
+    return ["Baseline", "Accuracy", "Gain", interval_name(report), "Noise floor", "p", "Verdict"]
 
 
 def _figures(row: Gain) -> list[str]:
@@ -56,11 +68,32 @@ def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ())
         f"gains-k{shots}" if shots else "gains",
         f"Gain over {report.arms[0]}",
         f"Accuracy (%) and gain (points) for {over}. {corrected} corrected for testing several at once. "
-        "The noise floor is the difference that donor seeds alone exceed one time in twenty.",
-        ["Method", "Arm", "Target", *_GAIN],
+        f"The noise floor is the difference that donor seeds alone exceed one time in twenty.{pairing(report)}",
+        ["Method", "Arm", "Target", *_gain_header(report)],
         [[method_name(row.method), row.arm, report.title(row.target), *_figures(row)] for row in rows],
         labels=3,
         sources=[source_of(row) for row in rows],
+    )
+
+
+def populations(report: Report, shots: int | None = None) -> Table:
+    """The gain over all targets, with its interval for each population that a reader may have in mind."""
+    rows = [row for row in report.gains if row.target is None and row.shots == shots]
+    rows.sort(key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    rows = rows if any(row.new_target or row.new_signers for row in rows) else []
+    return Table(
+        "populations",
+        "How far the gain holds",
+        f"{report.title(None)}, {over_shots(shots)}: the gain's {interval_name(report)} for the signers who were "
+        "tested, for other signers of these targets, and for the mean over languages like these. More seeds can settle "
+        "only the first. The second needs two tested signers of each target and the mean over k, and the third three "
+        "targets.",
+        ["Method", "Arm", "Gain", "These signers", "Other signers", "Languages like these"],
+        [
+            [method_name(r.method), r.arm, signed(r.gain), span(r), span(r.new_signers), span(r.new_target)]
+            for r in rows
+        ],
+        labels=2,
     )
 
 
@@ -125,7 +158,7 @@ def in_language(report: Report) -> Table:
         "In the donor's own language",
         f"Accuracy (%) on held-out clips of {report.donor.title if report.donor else 'the donor corpus'}. "
         f"The difference from {report.arms[0]} is in points, and in standard deviations (SD) between seeds.",
-        ["Arm", "Donors", "Accuracy", "SD", "Difference", "In SD", "95% interval", "Verdict"],
+        ["Arm", "Donors", "Accuracy", "SD", "Difference", "In SD", interval_name(report), "Verdict"],
         [
             [row.arm, str(len(row.by_donor)), percent(row.accuracy), percent(row.sd)]
             + ([signed(d.gain), signed(row.deviations), span(d), d.verdict] if (d := row.difference) else ["–"] * 4)
@@ -156,7 +189,7 @@ def audit_gains(report: Report) -> Table:
         "audit",
         "The gain on well-tracked clips",
         "Support and test clips are both drawn from the subset. The random one has as many clips of each word.",
-        ["Method", "Arm", "Target", "Clips", *_GAIN],
+        ["Method", "Arm", "Target", "Clips", *_gain_header(report)],
         [
             [
                 method_name(r.method),
@@ -178,7 +211,7 @@ def scaling(report: Report) -> Table:
         "scaling",
         "Gain against donor size",
         "The mean over all targets and k. Smaller donors learn from nested samples of each word's clips.",
-        ["Method", "Arm", "Donor clips", *_GAIN],
+        ["Method", "Arm", "Donor clips", *_gain_header(report)],
         [[method_name(row.method), row.arm, f"{row.clips} ({row.size:.0%})", *_figures(row)] for row in rows],
         labels=3,
         sources=[source_of(row) for row in rows],
@@ -249,4 +282,5 @@ def all_tables(report: Report) -> list[Table]:
     """Those that have rows."""
     by_shots = [gains(report, k) for k in report.shots if len(report.shots) > 1]
     parts = (accuracies, targets, in_language, audits, audit_gains, scaling, occlusion, readability, agreement, signers)
-    return [table for table in (gains(report), *by_shots, *(part(report) for part in parts)) if table.rows]
+    tables = (gains(report), populations(report), *by_shots, *(part(report) for part in parts))
+    return [table for table in tables if table.rows]
