@@ -2,6 +2,8 @@
 
 import hashlib
 import hmac
+import re
+import time
 from typing import Literal
 from urllib.parse import quote, urlsplit
 
@@ -13,12 +15,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signlab.app.api.common import PREFIX
 from signlab.app.operations import tokens
+from signlab.app.operations.tokens import Logger
+from signlab.app.runs.limits import REQUESTS_A_SECOND
 from signlab.app.store import Store
 from signlab.app.viewer import ONE_STUDY, Viewer, viewer
 
-Holder = Literal["owner"] | Viewer
+Holder = Literal["owner"] | Viewer | Logger
 
 MAX_JSON_MB = 16
+_BATCHES = re.compile(f"{PREFIX}/runs/[^/]+/batches")
 _HEADERS = {
     # Nothing is loaded from, sent to or framed by another site. Dash and Plotly need the inline and eval parts.
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
@@ -40,6 +45,7 @@ class Access:
         # Browsers send a host's cookies to all its ports, so the cookie is not the token, and each home has its own.
         self.session = hmac.new(self.token.encode(), b"browser", hashlib.sha256).hexdigest()
         self.cookie = f"signlab-{hashlib.sha256(self.session.encode()).hexdigest()[:8]}"
+        self.requests: dict[Logger, tuple[int, int]] = {}  # the second, and how many came in it
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -53,8 +59,21 @@ class Access:
             request = Request(scope)
             who = await self._admit(request)
             viewer.set(who if isinstance(who, Viewer) else None)
-            refusal = who if isinstance(who, Response) else _beyond(who, request) or _unfit(request)
+            request.state.log_token = who.name if isinstance(who, Logger) else None
+            refusal = (
+                who if isinstance(who, Response) else _beyond(who, request) or self._too_fast(who) or _unfit(request)
+            )
             await (refusal or self.app)(scope, receive, send_guarded)
+
+    def _too_fast(self, who: Holder) -> Response | None:
+        if not isinstance(who, Logger):
+            return None
+        (second, count), present = self.requests.get(who, (0, 0)), int(time.monotonic())
+        self.requests[who] = present, (count := count + 1 if second == present else 1)
+        if count <= REQUESTS_A_SECOND:
+            return None
+        detail = f"A log-only token may make {REQUESTS_A_SECOND} requests a second."
+        return JSONResponse({"detail": detail}, 429, {"Retry-After": "1"})
 
     async def _holder(self, given: str, owners: str) -> Holder | None:
         if _same(given, owners):
@@ -70,6 +89,8 @@ class Access:
             return who
         linked = request.query_params.get("token", "").strip()
         if request.method == "GET" and (who := await self._holder(linked, self.token)):
+            if isinstance(who, Logger):  # it gets no cookie, and is refused the page
+                return who
             query = request.url.remove_query_params("token").query
             response = RedirectResponse("/" + quote(path.lstrip("/")) + f"?{query}" * bool(query), 303)
             value = self.session if who == "owner" or _same(cookie, self.session) else linked
@@ -87,8 +108,11 @@ class Access:
 
 
 def _beyond(who: Holder, request: Request) -> Response | None:
-    """What a read-only token may not ask of the API. The dashboard guards its own callbacks."""
+    """What a token may not ask. The dashboard guards its own callbacks against those that only read."""
     path = request.scope["path"]
+    if isinstance(who, Logger):
+        logs = request.method == "POST" and (path == f"{PREFIX}/runs/files" or _BATCHES.fullmatch(path))
+        return None if logs else JSONResponse({"detail": "This token may only log runs."}, 403)
     if who == "owner" or not path.startswith("/api/"):
         return None
     if request.method not in ("GET", "HEAD"):
@@ -116,7 +140,10 @@ def _from_our_pages(request: Request) -> bool:
 def _unfit(request: Request) -> Response | None:
     if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:  # Postgres cannot even look it up
         return JSONResponse({"detail": "The address holds a NUL character."}, 422)
-    is_json = "json" in request.headers.get("content-type", "")
+    is_batches = _BATCHES.fullmatch(request.scope["path"])
+    if is_batches and "transfer-encoding" in request.headers:
+        return JSONResponse({"detail": "Send batches with a Content-Length."}, 411)
+    is_json = is_batches or "json" in request.headers.get("content-type", "")
     if is_json and int(request.headers.get("content-length", 0)) > MAX_JSON_MB * 2**20:
         return JSONResponse({"detail": f"A JSON body may have {MAX_JSON_MB} MB at most."}, 413)
     return None

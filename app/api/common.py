@@ -1,6 +1,6 @@
 """What routes share."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -38,10 +38,14 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-async def limited_body(request: Request, megabytes: int) -> bytes:
-    body = bytearray()
+async def limited_stream(request: Request, megabytes: int) -> AsyncIterator[bytes]:
+    size = 0
     async for chunk in request.stream():
-        body += chunk
-        if max(len(body), int(request.headers.get("content-length", 0))) > megabytes * 2**20:
+        size += len(chunk)
+        if max(size, int(request.headers.get("content-length", 0))) > megabytes * 2**20:
             raise TooLargeError(f"The file may have {megabytes} MB at most.")
-    return bytes(body)
+        yield chunk
+
+
+async def limited_body(request: Request, megabytes: int) -> bytes:
+    return b"".join([chunk async for chunk in limited_stream(request, megabytes)])

@@ -1,7 +1,8 @@
-"""Read-only tokens, for showing results to a colleague. Only their hashes are stored."""
+"""Tokens that only read, for showing results to a colleague, or only log runs. Only their hashes are stored."""
 
 import hashlib
 import secrets
+from dataclasses import dataclass
 
 from pydantic import BaseModel
 from sqlalchemy import select
@@ -12,33 +13,47 @@ from signlab.app.operations import reports
 from signlab.app.store import Store
 from signlab.app.store.tables import Token
 from signlab.app.viewer import Viewer, require_owner
+from signlab.models.errors import InputError
 from signlab.models.fields import Name, Strict
 
 
 class TokenRequest(Strict):
     name: Name
     study: Name | None = None  # without one, it reads everything
+    log_only: bool = False  # it makes runs and adds to them, and reads nothing
+
+
+@dataclass(frozen=True)
+class Logger:
+    """The holder of a log-only token."""
+
+    name: str
 
 
 class TokenRecord(BaseModel):
     name: str
     study: str | None
+    log_only: bool
     created: float
 
 
 class NewToken(BaseModel):
     token: str
-    link: str  # a path that logs a browser in
+    link: str | None  # a path that logs a browser in
 
 
 def create(store: Store, request: TokenRequest) -> NewToken:
+    if request.study and request.log_only:
+        raise InputError("A log-only token reads nothing, so it cannot have a study.")
     if request.study:
         reports.plan_of(store, request.study)  # only these kinds of study have a page that can be shown alone
     token = secrets.token_urlsafe(32)
     with store.write() as db:
         if db.get(Token, request.name):
             raise ConflictError(f"There is a token '{request.name}' already. Choose another name, or revoke it.")
-        db.add(Token(name=request.name, digest=_digest(token), study=request.study))
+        db.add(Token(name=request.name, digest=_digest(token), study=request.study, log_only=request.log_only))
+    if request.log_only:
+        return NewToken(token=token, link=None)
     return NewToken(token=token, link=link("studies", *filter(None, [request.study]), token=token))
 
 
@@ -56,9 +71,11 @@ def revoke(store: Store, name: str) -> None:
         db.delete(row)
 
 
-def holder(store: Store, token: str) -> Viewer | None:
+def holder(store: Store, token: str) -> Viewer | Logger | None:
     with store.read() as db:
         row = db.scalar(select(Token).where(Token.digest == _digest(token)))
+    if row and row.log_only:
+        return Logger(row.name)
     return Viewer(row.study) if row else None
 
 

@@ -81,6 +81,13 @@ class Files:
         (self.cache / name).unlink(missing_ok=True)
         raise DamagedFileError(name)
 
+    def size(self, name: str) -> int | None:
+        """In bytes, or None if there is no such file."""
+        try:
+            return self.system.size(self._address(name))
+        except FileNotFoundError:
+            return None
+
     def keys(self) -> list[str]:
         """Of every whole file under the root."""
         return [key for key, _ in self._found() if not key.endswith(".partial")]

@@ -1,4 +1,4 @@
-"""The lab itself: its workers and its read-only tokens."""
+"""The lab itself: its workers and its tokens."""
 
 from fastapi import APIRouter
 
@@ -20,7 +20,7 @@ def list_tokens(store: StoreOf, limit: Limit = 100, offset: Offset = 0) -> list[
 
 @router.post("/tokens", status_code=201)
 def create_token(store: StoreOf, request: tokens.TokenRequest) -> tokens.NewToken:
-    """A read-only token, shown this once."""
+    """A token that only reads or only logs, shown this once."""
     return tokens.create(store, request)
 
 

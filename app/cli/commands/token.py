@@ -9,30 +9,35 @@ from signlab.app.links import link
 
 @click.group()
 def token() -> None:
-    """Make and revoke read-only tokens."""
+    """Make and revoke tokens that only read, or only log runs."""
 
 
 @token.command()
 @click.argument("name")
 @click.option("--study", metavar="ID", help="The one study that it shows.")
-@click.option("--everything", is_flag=True, help="Let it read every study, job and corpus.")
+@click.option("--everything", is_flag=True, help="Let it read every study, job, corpus and run.")
+@click.option("--log-only", is_flag=True, help="Let it log runs of its own, and read nothing.")
 @json_option
-def create(name: str, study: str | None, everything: bool) -> None:
-    """Make a read-only token. It is shown this once."""
-    if bool(study) == everything:
-        raise click.UsageError("Give either --study ID or --everything.")
+def create(name: str, study: str | None, everything: bool, log_only: bool) -> None:
+    """Make a token. It is shown this once."""
+    if [bool(study), everything, log_only].count(True) != 1:
+        raise click.UsageError("Give one of --study ID, --everything and --log-only.")
     with connect() as client:
-        made = client.post("tokens", json={"name": name, "study": study})
-    show(made, lambda _: f"Token: {made['token']}\nFor a browser, add this to the server's address: {made['link']}")
+        made = client.post("tokens", json={"name": name, "study": study, "log_only": log_only})
+    use = f"For a browser, add this to the server's address: {made['link']}"
+    if log_only:
+        use = "Where the script runs, set SIGNLAB_TOKEN to it, and SIGNLAB_URL to the server's address."
+    show(made, lambda _: f"Token: {made['token']}\n{use}")
 
 
 @token.command("list")
 @json_option
 def list_tokens() -> None:
-    """List the read-only tokens."""
+    """List the tokens."""
     with connect() as client:
         tokens = client.get("tokens", limit=1000)
-    show(tokens, lambda _: table(["name", "reads"], ([t["name"], t["study"] or "everything"] for t in tokens)))
+    rows = ([t["name"], "nothing: it only logs" if t["log_only"] else t["study"] or "everything"] for t in tokens)
+    show(tokens, lambda _: table(["name", "reads"], rows))
 
 
 @token.command()
