@@ -1,6 +1,6 @@
 """Tables for LaTeX, in the style of booktabs."""
 
-from signlab.models.transfer.report.tables import Table
+from signlab.models.reports import Table
 
 _ESCAPES = str.maketrans(
     {

@@ -1,6 +1,5 @@
 """A study's report, and comparing two studies."""
 
-import importlib
 from collections import defaultdict
 from typing import Any
 
@@ -16,7 +15,7 @@ from signlab.models.cache_keys import key_of
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.report import gains
 from signlab.models.transfer.report.build import build_report
-from signlab.models.transfer.report.records import Advice, Failure, Report
+from signlab.models.transfer.report.records import Advice, Report
 from signlab.models.transfer.report.results import Results
 from signlab.models.transfer.spec import StudySpec
 
@@ -61,16 +60,8 @@ def results(store: Store, study: str) -> Results:
 def report(store: Store, study: str) -> Report:
     record = studies.get_study(store, study)  # first, so that a report that says "done" has every cell
     with store.read() as db:
-        failures = [Failure(job=job, title=title, error=error) for job, title, error in studies.failures(db, study)]
+        failures = studies.failures(db, study)
     return build_report(results(store, study), study, record.name, record.state, failures)
-
-
-def any_report(store: Store, study: str) -> BaseModel:
-    """A study of another kind has its report made by the operations module of that name."""
-    kind = studies.get_study(store, study).kind
-    return (
-        report(store, study) if kind in KINDS else importlib.import_module(f"{__package__}.{kind}").report(store, study)
-    )
 
 
 def advice(store: Store, study: str, gain: float | None) -> list[Advice]:

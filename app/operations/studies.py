@@ -13,6 +13,7 @@ from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, State, Study, StudyJob
 from signlab.app.viewer import only_study
 from signlab.models.fields import Name, Strict
+from signlab.models.reports import Failure
 
 
 class StudyRecord(BaseModel):
@@ -63,17 +64,17 @@ def get_study(store: Store, study: str) -> StudyDetail:
     with store.read() as db:
         row = find(db, study)
         (record,) = _records(db, [row])
-        error = next((f"{title}: {error}" for _, title, error in failures(db, study)), None)
+        error = next((f"{failure.title}: {failure.error}" for failure in failures(db, study)), None)
         return StudyDetail(
             **record.model_dump(), spec=_without_nulls(row.spec), notes=row.plan.get("notes", []), error=error
         )
 
 
-def failures(db: Session, study: str) -> list[tuple[str, str, str]]:
-    """The id, title and cause of each job that failed by itself, not for want of another."""
+def failures(db: Session, study: str) -> list[Failure]:
+    """Each job that failed by itself, not for want of another."""
     own = select(Job.id, Job.title, Job.error).join(StudyJob).where(StudyJob.study == study)
     rows = db.execute(own.where(Job.state == "failed", ~Job.blocked).order_by(Job.position))
-    return [(job, title, error or "") for job, title, error in rows]
+    return [Failure(job=job, title=title, error=error or "") for job, title, error in rows]
 
 
 def change(store: Store, study: str, changes: Changes) -> StudyDetail:

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.links import link
-from signlab.app.operations import reports
 from signlab.app.store import Store
 from signlab.app.store.tables import Token
+from signlab.app.study_kinds import kind_of
 from signlab.app.viewer import Viewer, require_owner
 from signlab.models.errors import InputError
 from signlab.models.fields import Name, Strict
@@ -45,16 +45,13 @@ class NewToken(BaseModel):
 def create(store: Store, request: TokenRequest) -> NewToken:
     if request.study and request.log_only:
         raise InputError("A log-only token reads nothing, so it cannot have a study.")
-    if request.study:
-        reports.plan_of(store, request.study)  # only these kinds of study have a page that can be shown alone
+    page = [kind_of(store, request.study).section, request.study] if request.study else ["studies"]
     token = secrets.token_urlsafe(32)
     with store.write() as db:
         if db.get(Token, request.name):
             raise ConflictError(f"There is a token '{request.name}' already. Choose another name, or revoke it.")
         db.add(Token(name=request.name, digest=_digest(token), study=request.study, log_only=request.log_only))
-    if request.log_only:
-        return NewToken(token=token, link=None)
-    return NewToken(token=token, link=link("studies", *filter(None, [request.study]), token=token))
+    return NewToken(token=token, link=None if request.log_only else link(*page, token=token))
 
 
 def list_tokens(store: Store, limit: int = 100, offset: int = 0) -> list[TokenRecord]:

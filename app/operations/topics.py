@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -85,14 +86,15 @@ def report(store: Store, study: str) -> TopicReport:
     """As far as the study has come."""
     record = studies.get_study(store, study)  # first, so that a report that says "done" has every run
     with store.read() as db:
-        data, runs = finished(db, study)
+        (data, runs), failures = finished(db, study), studies.failures(db, study)
     spec = TopicSpec.model_construct(**record.spec)
-    found = findings(data, runs) if data else {}
     return TopicReport(
         **record.model_dump(include={"id", "name", "state", "error"}),
         preset=spec.preset,
         constructed=spec.constructed,
-        **found,
+        failures=failures,
+        warnings=["Some of the study's detectors have not finished."] if runs and record.state != "done" else [],
+        **(findings(data, runs) if data else {}),
     )
 
 
@@ -125,13 +127,30 @@ def searches(store: Store, study: str) -> list[Search]:
     return found
 
 
-def results_csv(store: Store, study: str) -> str:
-    found, text = report(store, study), io.StringIO()
-    table = csv.writer(text)
-    table.writerow(["architecture", "features", "constructed", *_CSV_FIGURES])
-    for result in found.results:
-        figures = [getattr(result, name) for name in _CSV_FIGURES]
-        table.writerow([result.architecture, spreadsheet_text(result.features), found.constructed, *figures])
+def results_csv(report: TopicReport) -> str:
+    rows = [
+        [r.architecture, spreadsheet_text(r.features), report.constructed, *(getattr(r, name) for name in _CSV_FIGURES)]
+        for r in report.results
+    ]
+    return _csv([["architecture", "features", "constructed", *_CSV_FIGURES], *rows])
+
+
+def predictions_csv(store: Store, report: TopicReport) -> Iterator[str]:
+    """In pieces: each detector's answer for each test video."""
+    yield _csv([["architecture", "features", "video_id", "topic", "predicted", "score", "seed", "constructed"]])
+    for result in report.results:
+        for detector in result.detectors:
+            yield _csv(
+                [
+                    *map(spreadsheet_text, (result.architecture, result.features, v.id, v.topic, v.topics[0].topic)),
+                    *(v.topics[0].score, detector.seed, report.constructed),
+                ]
+                for v in scored_videos(store, detector.id)
+            )
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue()
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
+from signlab.models.reports import Failure, StudyReport
 from signlab.models.stats import comparison
 from signlab.models.stats.intervals import wilson
 from signlab.models.stats.sampling import Sampling
@@ -102,12 +102,9 @@ class Result:
     encoders: list[EncoderVersion] = field(default_factory=list)
 
 
-class TopicReport(BaseModel):
+class TopicReport(StudyReport):
     """A topic study, as far as it has come."""
 
-    id: str
-    name: str
-    state: str
     preset: str
     constructed: bool
     kind: str = "topics"
@@ -117,8 +114,15 @@ class TopicReport(BaseModel):
     videos: dict[str, int] = {}
     majority: float | None = None  # the test accuracy of always naming the commonest training topic
     notes: list[str] = []
+    warnings: list[str] = []
+    failures: list[Failure] = []
     results: list[Result] = []
     published: list[Published] = []  # empty unless the test videos are How2Sign's
+
+    @property
+    def test_videos(self) -> str:
+        """Such as "149 test videos", with the mark that constructed ones must carry."""
+        return _test_videos(self.videos, self.constructed)
 
 
 def confusion(labels: np.ndarray, predictions: np.ndarray, topics: int) -> np.ndarray:
@@ -160,8 +164,7 @@ def leader(results: Sequence[Result]) -> Result:
     return max(results, key=lambda result: result.validation_accuracy)
 
 
-def counted_test_videos(videos: dict[str, int], constructed: bool) -> str:
-    """Such as "149 test videos", with the mark that constructed ones must carry."""
+def _test_videos(videos: dict[str, int], constructed: bool) -> str:
     return f"{videos['test']} constructed test videos" if constructed else f"{videos['test']} test videos"
 
 
@@ -181,7 +184,7 @@ def _notes(data: Data, results: list[Result], how2sign: bool) -> list[str]:
 
 
 def _answer(results: list[Result], data: Data, majority: float) -> str:
-    top, videos = leader(results), counted_test_videos(data.videos, data.constructed)
+    top, videos = leader(results), _test_videos(data.videos, data.constructed)
     tfidf = next((result for result in results if result.architecture == "tfidf" and result is not top), None)
     beside = f"TF-IDF on the transcripts gives {tfidf.accuracy:.1f}%. " if tfidf else ""
     return (

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
+from signlab.models.reports import Table
 from signlab.models.topics.report import Gain, Result, TopicReport
-
-Table = tuple[list[str], list[list[str]]]  # header and rows
 
 NAMES = {
     "lstm": "LSTM",
@@ -56,25 +55,14 @@ def gain(found: Gain | None) -> str:
 
 
 def results_table(report: TopicReport) -> Table:
-    paper = ["Paper"] * bool(report.published)
-    header = [
-        "Architecture",
-        "Features",
-        "Test %",
-        "95% interval",
-        *paper,
-        "Val %",
-        "Parameters",
-        "FLOPs",
-        "Against floor",
-    ]
+    """A row for each architecture and kind of features, with the paper's figure where the videos are its own."""
+    header = ["Architecture", "Features", "Test %", "95% interval", "Val %", "Parameters", "FLOPs", "Against floor"]
     rows = [
         [
             name(r.architecture),
             name(r.features),
             spread(r.accuracy, r.sd),
             f"{r.low:.1f} to {r.high:.1f}",
-            *[spread(r.published.accuracy, r.published.sd) if r.published else ""] * len(paper),
             f"{r.validation_accuracy:.1f}",
             count(r.parameters),
             count(r.flops),
@@ -82,4 +70,31 @@ def results_table(report: TopicReport) -> Table:
         ]
         for r in report.results
     ]
-    return header, rows
+    if report.published:
+        header.insert(4, "Paper")
+        for row, r in zip(rows, report.results, strict=True):
+            row.insert(4, spread(r.published.accuracy, r.published.sd) if r.published else "")
+    caption = f"Mean ± standard deviation over runs, on {report.test_videos}."
+    return Table("results", "Topic detection", caption, header, rows, labels=2)
+
+
+def search_table(report: TopicReport) -> Table:
+    """Every point that each search tried."""
+    rows = [
+        [
+            label(result),
+            point(trial.settings),
+            "diverged" if trial.validation_accuracy is None else f"{trial.validation_accuracy:.1f}",
+            "chosen" if number == result.chosen else "",
+        ]
+        for result in report.results
+        for number, trial in enumerate(result.search)
+        if len(result.search) > 1
+    ]
+    caption = "Validation accuracy chooses, then validation loss."
+    return Table("search", "Settings tried", caption, ["Detector", "Settings", "Val %", ""], rows, labels=2)
+
+
+def all_tables(report: TopicReport) -> list[Table]:
+    """Those that have rows, the results first."""
+    return [table for table in (results_table(report), search_table(report)) if table.rows] if report.results else []

@@ -5,9 +5,11 @@ import json
 import pytest
 from plotly.utils import PlotlyJSONEncoder
 
-from signlab.app.dashboard.pages.topics import PAGES
+from signlab.app.dashboard.pages.study import study_page
+from signlab.app.dashboard.pages.topics import topic_list
 from signlab.app.dashboard.topics import results
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
+from signlab.app.operations import studies
 from signlab.models.topics.published import PUBLISHED
 from signlab.models.topics.report import TopicReport
 from tests.topics.lab import Lab
@@ -17,7 +19,7 @@ TAG = "<img src=x>"
 
 
 def drawn(lab, study, **query):
-    return json.dumps(PAGES[1].render(lab.store, query, study), cls=PlotlyJSONEncoder, ensure_ascii=False)
+    return json.dumps(study_page(lab.store, query, study), cls=PlotlyJSONEncoder, ensure_ascii=False)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +48,8 @@ def test_each_tab_shows_its_evidence_and_not_the_papers(finished, view, expected
 
 def test_the_papers_tables_appear_as_printed(finished):
     lab, report = finished
-    view = View(lab.store, TopicReport(**report | {"published": PUBLISHED}), {})
+    record = studies.get_study(lab.store, report["id"])
+    view = TopicView(lab.store, TopicReport(**report | {"published": PUBLISHED}), record, {})
     page = json.dumps(results.render(view), cls=PlotlyJSONEncoder, ensure_ascii=False)
     assert "paper 73.33 ± 4.43" in page and "paper 4.4M · 12.24B · 3.09" in page
 
@@ -70,4 +73,4 @@ def test_a_study_that_waits_or_failed_says_so(lab):
     assert "No detector has finished" in drawn(lab, study, view="confusions")
     lab.work()
     assert "has no column 'split'" in drawn(lab, study)
-    assert study in json.dumps(PAGES[0].render(lab.store, {}), cls=PlotlyJSONEncoder)
+    assert study in json.dumps(topic_list(lab.store, {}), cls=PlotlyJSONEncoder)

@@ -8,6 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, Scratch, StoreOf, attachment, limited_body
 from signlab.app.operations import reports, studies, transfer
+from signlab.app.study_kinds import kind_of
 from signlab.models.fields import Name
 from signlab.models.stats.comparison import MAX_DONORS
 from signlab.models.transfer.report.records import Advice, Report
@@ -79,12 +80,12 @@ def retry_study(store: StoreOf, id: str) -> studies.StudyDetail:
 @router.get("/{id}/report", responses={200: {"model": Report}})
 def study_report(store: StoreOf, id: str) -> Response:
     """Also while the study runs. A topics study answers with its own kind of report."""
-    return Response(reports.any_report(store, id).model_dump_json(), media_type="application/json")
+    return Response(kind_of(store, id).report(store, id).model_dump_json(), media_type="application/json")
 
 
 @router.get("/{id}/export", response_class=Response)
 def export_study(store: StoreOf, id: str, path: Scratch) -> Response:
-    """A zip of vector figures, LaTeX tables, every cell, a methods paragraph, and one HTML file that opens offline."""
+    """A zip of vector figures, LaTeX tables, CSV files, a methods paragraph, and one HTML file that opens offline."""
     from signlab.app.export.bundle import write_bundle  # no other command needs charts
 
     write_bundle(store, id, path)

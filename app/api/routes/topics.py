@@ -42,7 +42,8 @@ def topic_report(store: StoreOf, id: str) -> TopicReport:
 
 @router.get("/{id}/results.csv")
 def results_table(store: StoreOf, id: str) -> Response:
-    return Response(topics.results_csv(store, id), media_type="text/csv", headers=attachment(f"topics-{id}.csv"))
+    table = topics.results_csv(topics.report(store, id))
+    return Response(table, media_type="text/csv", headers=attachment(f"topics-{id}.csv"))
 
 
 @router.get("/detectors/{id}/videos")

@@ -38,7 +38,7 @@ def run(spec: Path, check: bool, no_wait: bool) -> None:
             return show(size, _sized)
         say(_sized(size))
         record = client.post("studies", json=body)
-        return show(record, lambda _: record["id"]) if no_wait else _finish(client, record)
+        return show(record, lambda _: record["id"]) if no_wait else finish(client, record)
 
 
 @study.command("import")
@@ -60,7 +60,9 @@ def import_cells(cells: Path, name: str | None, **options: str | None) -> None:
 
 @study.command()
 @_study
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write figures, tables and cells here.")
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="Write figures, tables and CSV files here."
+)
 @json_option
 def report(path: str, out: Path | None) -> None:
     """Print a study's report, as far as it has come."""
@@ -95,7 +97,7 @@ def list_studies() -> None:
 def add_donors(path: str, more: int) -> None:
     """Give every arm MORE donors, reusing all that exists, and print the report."""
     with connect() as client:
-        _finish(client, client.post(f"{path}/donors", json={"more": more}))
+        finish(client, client.post(f"{path}/donors", json={"more": more}))
 
 
 @study.command()
@@ -104,7 +106,7 @@ def add_donors(path: str, more: int) -> None:
 def retry(path: str) -> None:
     """Carry on with a failed, cancelled or interrupted study, and print its report."""
     with connect() as client:
-        _finish(client, client.post(f"{path}/retry"))
+        finish(client, client.post(f"{path}/retry"))
 
 
 @study.command()
@@ -165,7 +167,8 @@ def compare(path: str, other: str) -> None:
         show(client.get(path + link("compare", other)), as_text)
 
 
-def _finish(client: "Client", record: dict[str, Any]) -> None:
+def finish(client: "Client", record: dict[str, Any]) -> None:
+    """Wait for a study, and print its report."""
     from signlab.app.cli.report import as_text
 
     say(f"Study {record['id']}")

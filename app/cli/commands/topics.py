@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from signlab.app.cli.commands import study
 from signlab.app.cli.connection import connect
-from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.cli.output import json_option, show, table
 from signlab.app.links import link
-from signlab.models.errors import InputError
 
 if TYPE_CHECKING:
     from signlab.app.cli.client import Client
@@ -33,25 +33,10 @@ def run(spec: Path, no_wait: bool) -> None:
     body = {"name": spec.stem} | read_toml(spec)
     with connect() as client:
         record = _submit(client, body, spec.parent)
-        if no_wait:
-            return show(record, lambda _: record["id"])
-        say(f"Study {record['id']}")
-        record = client.wait(f"studies/{record['id']}")
-        document = client.get(f"topics/{record['id']}/report")
-    if document["topics"]:
-        show(document, as_text)
-    if record["state"] != "done":
-        raise InputError(record["error"] or "The study was cancelled.")
-    return None
+        return show(record, lambda _: record["id"]) if no_wait else study.finish(client, record)
 
 
-@topics.command()
-@click.argument("study", metavar="ID")
-@json_option
-def report(study: str) -> None:
-    """Print a topic study's report, as far as it has come."""
-    with connect() as client:
-        show(client.get(link("topics", study, "report")), as_text)
+topics.add_command(study.report)
 
 
 @topics.command()
@@ -85,21 +70,6 @@ def _submit(client: "Client", body: dict[str, Any], folder: Path) -> dict[str, A
         with data.open("rb") as file:
             return client.post("topics/upload", data={"spec": json.dumps(body)}, files={"table": file})
     return client.post("topics", json=body)
-
-
-def as_text(document: dict[str, Any]) -> str:
-    from signlab.models.topics import text as topic_text
-    from signlab.models.topics.report import TopicReport
-
-    found = TopicReport.model_validate(document)
-    remarks = [*(f"Note: {note}" for note in found.notes), *([f"Failed: {found.error}"] if found.error else [])]
-    parts = [
-        f"{found.name} ({found.id}, {found.state})",
-        found.answer,
-        table(*topic_text.results_table(found)) if found.results else "",
-        "\n".join(remarks),
-    ]
-    return "\n\n".join(filter(None, parts))
 
 
 def _answered(answer: dict[str, Any]) -> str:

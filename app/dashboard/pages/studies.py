@@ -7,17 +7,26 @@ from dash import dcc, html
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
-from signlab.app.operations import jobs, reports, studies
+from signlab.app.operations import jobs, studies
 from signlab.app.store import Store
+from signlab.app.study_kinds import kind_named
 from signlab.app.viewer import viewer
 
 
-def address(study: studies.StudyRecord) -> str:
-    return link("studies" if study.kind in reports.KINDS else study.kind, study.id)
-
-
-def _page_of(store: Store, query: Query) -> list[studies.StudyRecord]:
-    return studies.list_studies(store, components.PAGE_SIZE, components.offset(query))
+def study_listing(records: list[studies.StudyRecord]) -> Any:
+    rows = [
+        [
+            [
+                dcc.Link(html.B(study.name), href=link(kind_named(study.kind).section, study.id)),
+                *([" ", components.badge("synthetic")] if study.synthetic else []),
+                html.Small(study.about),
+            ],
+            components.progress(study.progress) if study.state == "running" else components.badge(study.state),
+            components.moment(study.created),
+        ]
+        for study in records
+    ]
+    return components.listing(["Study", "State", "Started"], rows)
 
 
 def _table(store: Store, query: Query) -> Any:
@@ -29,21 +38,8 @@ def _table(store: Store, query: Query) -> Any:
             components.link_button("Import a corpus", "/corpora", primary=True),
             components.link_button("What the terms mean", "/terms"),
         )
-    rows = [
-        [
-            [
-                dcc.Link(html.B(study.name), href=address(study)),
-                *[" ", components.badge("synthetic")] * study.synthetic,
-                html.Small(study.about),
-            ],
-            components.progress(study.progress) if study.state == "running" else components.badge(study.state),
-            components.moment(study.created),
-        ]
-        for study in _page_of(store, query)
-    ]
-    return components.card(
-        None, components.listing(["Study", "State", "Started"], rows), components.pager(["studies"], query, total)
-    )
+    page = studies.list_studies(store, components.PAGE_SIZE, components.offset(query))
+    return components.card(None, study_listing(page), components.pager(["studies"], query, total))
 
 
 _live_table = components.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))

@@ -1,23 +1,28 @@
-"""One study: its answer, and a tab for each kind of evidence."""
+"""One study of any kind: its answer, and a tab for each kind of evidence."""
 
 from typing import Any
 
 from dash import dcc, html
 
 from signlab.app.dashboard import components
-from signlab.app.dashboard.curves import live_curves
-from signlab.app.dashboard.pages.studies import address
 from signlab.app.dashboard.routing import Page, Query
-from signlab.app.dashboard.study import cells, checks, mechanism, results, settings
-from signlab.app.dashboard.study.view import View
+from signlab.app.dashboard.study import layout as transfer
+from signlab.app.dashboard.study import settings
+from signlab.app.dashboard.study.view import Layout
+from signlab.app.dashboard.topics import layout as topics
 from signlab.app.links import link
-from signlab.app.operations import reports, studies
+from signlab.app.operations import studies
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
+from signlab.app.study_kinds import kind_named
 from signlab.app.viewer import viewer
-from signlab.models.transfer.report.records import Report
+from signlab.models.reports import StudyReport
 
-_TABS = {"results": results, "checks": checks, "mechanism": mechanism, "cells": cells, "settings": settings}
+_LAYOUTS = {"studies": transfer.LAYOUT, "topics": topics.LAYOUT}  # by section
+
+
+def _layout(record: studies.StudyDetail) -> Layout:
+    return _LAYOUTS[kind_named(record.kind).section]
 
 
 def _actions(record: studies.StudyDetail) -> list[Any]:
@@ -27,13 +32,13 @@ def _actions(record: studies.StudyDetail) -> list[Any]:
         actions.append(components.action("Cancel", "POST", link("studies", record.id, "cancel"), confirm=question))
     elif record.state != "done":
         actions.append(components.action("Retry", "POST", link("studies", record.id, "retry")))
-    if record.kind == "transfer" and not viewer.get():
+    if record.jobs and not viewer.get():
         actions.append(components.link_button("Jobs", link("jobs", study=record.id)))
-        actions.append(components.link_button("Clone", link("studies", "new", clone=record.id)))
-    return [*actions, components.download("Export for a paper", link("studies", record.id, "export"))]
+    export = components.download("Export for a paper", link("studies", record.id, "export"))
+    return [*actions, *_layout(record).actions(record), export]
 
 
-def _answer(report: Report, record: studies.StudyDetail) -> html.Section:
+def _answer(report: StudyReport, record: studies.StudyDetail, open_notes: bool) -> html.Section:
     failures = [
         components.notice(
             [dcc.Link(failure.title, href=link("jobs", failure.job)), f" failed: {failure.error}"], "error"
@@ -41,7 +46,7 @@ def _answer(report: Report, record: studies.StudyDetail) -> html.Section:
         for failure in report.failures[:3]
     ]
     more = len(report.failures) - len(failures)
-    notes = html.Ul([html.Li(note) for note in report.notes])
+    notes = [html.Summary(f"Notes on the data ({len(report.notes)})"), html.Ul(list(map(html.Li, report.notes)))]
     return html.Section(
         [
             html.P(report.answer),
@@ -49,31 +54,33 @@ def _answer(report: Report, record: studies.StudyDetail) -> html.Section:
             *failures,
             components.notice(f"{more} more jobs failed.", "error") if more else None,
             *(components.notice(warning, "warning") for warning in report.warnings),
-            components.folded(f"Notes on the data ({len(report.notes)})", notes) if report.notes else None,
+            html.Details(notes, open=open_notes) if report.notes else None,
         ],
         className="card answer",
     )
 
 
 def _body(store: Store, study: str, query: Query) -> Any:
-    record, report = studies.get_study(store, study), reports.report(store, study)
-    tab = query["view"] if query.get("view") in _TABS else "results"
-    names = {name: name.title() for name in _TABS if record.kind == "transfer" or name != "mechanism"}
-    marks = [components.badge(record.state), *[components.badge("synthetic")] * record.synthetic, record.about]
+    record = studies.get_study(store, study)
+    kind, layout = kind_named(record.kind), _layout(record)
+    view = layout.view(store, kind.report(store, study), record, query)
+    tabs = layout.tabs(view) | {"settings": settings.render}
+    first = next(iter(tabs))
+    tab = query["view"] if query.get("view") in tabs else first
+    marks = [components.badge(record.state), components.badge("synthetic") if record.synthetic else None, record.about]
+    names, kept = {name: name.title() for name in tabs}, {key: query.get(key) for key in layout.carried}
     return [
         components.heading(record.name, marks, _actions(record)),
-        _answer(report, record),
+        _answer(view.report, record, layout.open_notes and tab == first),
         record.note and components.notice(record.note),
-        components.choice("", names, tab, lambda name: link("studies", study, view=name), kind="tabs"),
-        *_TABS[tab].render(View(store, report, record, query)),
+        components.choice("", names, tab, lambda name: link(kind.section, study, view=name, **kept), "tabs"),
+        *tabs[tab](view),
     ]
 
 
 def _stamp(store: Store, study: str, query: Query) -> Any:
-    record = studies.get_study(store, study)
-    return (
-        None if query.get("view") == "settings" else (record.state, record.jobs.get("done"), record.jobs.get("failed"))
-    )
+    record, tab = studies.get_study(store, study), query.get("view")
+    return None if tab == "settings" else _layout(record).stamp(store, record, tab)
 
 
 _live_body = components.live("study", _body, _stamp, seconds=3)
@@ -81,14 +88,7 @@ _live_body = components.live("study", _body, _stamp, seconds=3)
 
 def study_page(store: Store, query: Query, study: str) -> Any:
     record = studies.get_study(store, study)
-    if record.kind not in reports.KINDS:
-        return dcc.Location(id="elsewhere", href=address(record))
-    tab = query.get("view", "results")
-    return [
-        _live_body(store, study, query),
-        live_curves(store, study) if tab == "results" and record.kind == "transfer" else None,
-        checks.more_donors(record) if tab == "checks" and len(reports.plan_of(store, study).arms) > 1 else None,
-    ]
+    return [_live_body(store, study, query), _layout(record).below(store, record, query.get("view"))]
 
 
-PAGES = [Page("/studies/<study>", study_page, shareable=True)]
+PAGES = [Page(f"/{section}/<study>", study_page, shareable=True) for section in _LAYOUTS]

@@ -7,62 +7,62 @@ from dash import Input, Output, State, callback, dcc, html
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
-from signlab.app.dashboard.study.view import View
-from signlab.app.export.methods import methods_paragraph
+from signlab.app.dashboard.study.view import StudyView
 from signlab.app.links import link
 from signlab.app.operations import reports, studies
+from signlab.app.store import Store
+from signlab.app.study_kinds import kind_named, kind_of
 from signlab.app.validation import parse
 from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
 
 
-def render(view: View) -> list[Any]:
+def render(view: StudyView[Any]) -> list[Any]:
     record = view.record
     return [
-        *([] if viewer.get() else _controls(view)),
-        components.card("Methods", html.P(methods_paragraph(reports.results(view.store, record.id)))),
+        *([] if viewer.get() else _controls(view.store, record)),
+        components.card("Methods", html.P(kind_named(record.kind).methods(view.store, view.report))),
         components.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
     ]
 
 
-def _controls(view: View) -> list[Any]:
-    store, record = view.store, view.record
-    others = [
-        {
-            "label": f"{other.name} ({components.moment(other.created)})",
-            "value": link("studies", record.id, "compare", other.id),
-        }
-        for other in studies.list_studies(store, 1000)
-        if other.id != record.id and other.kind in reports.KINDS
-    ]
-    question = f"Delete '{record.name}'? Other studies keep the donors and cells that they share with it."
-    compare = dcc.Dropdown(
-        id="compare-with", options=others, placeholder="Choose a study" if others else "There is no other study yet"
+def _controls(store: Store, record: studies.StudyDetail) -> list[Any]:
+    question = f"Delete '{record.name}'? Other studies keep the work that they share with it."
+    section = kind_named(record.kind).section
+    delete = components.action(
+        "Delete study", "DELETE", link("studies", record.id), confirm=question, then=link(section)
     )
     return [
         components.card(
             None,
             components.field("Name", dcc.Input(id="study-name", value=record.name)),
             components.field("Note", dcc.Textarea(id="study-note", value=record.note)),
-            html.Div(
-                [
-                    html.Button("Save", id="study-save", className="button primary"),
-                    components.action(
-                        "Delete study", "DELETE", link("studies", record.id), confirm=question, then="/studies"
-                    ),
-                ],
-                className="actions",
-            ),
+            html.Div([html.Button("Save", id="study-save", className="button primary"), delete], className="actions"),
             html.Div(id="study-saved"),
             dcc.Store(id="study-id", data=record.id),
         ),
-        components.card(None, components.field("Compare with", compare)),
+        _compare_with(store, record.id) if record.kind in reports.KINDS else None,
         components.card(
             "Show it to a colleague",
             html.Pre(f"signlab token create NAME --study {record.id}"),
             caption="This prints a read-only link that opens this study and nothing else.",
         ),
     ]
+
+
+def _compare_with(store: Store, study: str) -> Any:
+    others = [
+        {
+            "label": f"{other.name} ({components.moment(other.created)})",
+            "value": link("studies", study, "compare", other.id),
+        }
+        for other in studies.list_studies(store, 1000)
+        if other.id != study and other.kind in reports.KINDS
+    ]
+    placeholder = "Choose a study" if others else "There is no other study yet"
+    return components.card(
+        None, components.field("Compare with", dcc.Dropdown(id="compare-with", options=others, placeholder=placeholder))
+    )
 
 
 @callback(
@@ -78,7 +78,7 @@ def _save(_: int, study: str, name: str, note: str) -> Any:
         studies.change(current_store(), study, parse(studies.Changes, {"name": name or "", "note": note or ""}))
     except InputError as error:
         return components.notice(str(error), "error")
-    return navigate(link("studies", study))
+    return navigate(link(kind_of(current_store(), study).section, study))
 
 
 @callback(Input("compare-with", "value"), prevent_initial_call=True)

@@ -6,8 +6,8 @@ from typing import Any
 from dash import html
 
 from signlab.app.charts import screen
+from signlab.app.charts import topics as charts
 from signlab.app.dashboard import components
-from signlab.app.dashboard.topics import charts
 from signlab.models.topics.detector import Attention, TopicScore
 
 _SHOWN = 3

@@ -8,7 +8,7 @@ from signlab.app.dashboard import components
 from signlab.app.dashboard.dropping import drop_zone
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.dashboard.topics import answer
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
 from signlab.app.links import link
 from signlab.app.operations import jobs, topics_answers
 from signlab.app.store import Store
@@ -24,7 +24,7 @@ _FILES = {
 }
 
 
-def render(view: View) -> list[Any]:
+def render(view: TopicView) -> list[Any]:
     result, control = view.pick([r for r in view.report.results if r.architecture != "majority"] or view.report.results)
     detector = max(result.detectors, key=lambda run: run.validation_accuracy).id
     kind, address = FEATURES.get(result.features, FEATURES["precomputed"])[0], view.link(job=None)

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from dash import Input, State, callback, dcc, html
+from dash import Input, State, clientside_callback, dcc, html
 
 from signlab.app.dashboard import components
-from signlab.app.dashboard.routing import navigate, whole_number
+from signlab.app.dashboard.routing import whole_number
 from signlab.app.dashboard.topics import answer
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
 from signlab.app.operations import topics
 from signlab.models.topics.settings import NETWORKS
 
 
-def render(view: View) -> list[Any]:
+def render(view: TopicView) -> list[Any]:
     if not (results := [result for result in view.report.results if result.architecture in NETWORKS]):
         return [components.empty("No attention to show", "Only a finished LSTM, Transformer or PerceiverIO has any.")]
     result, control = view.pick(results)
@@ -37,6 +37,10 @@ def render(view: View) -> list[Any]:
     ]
 
 
-@callback(Input("topics-video", "value"), State("topics-video-link", "data"), prevent_initial_call=True)
-def _choose_video(number: int, address: str) -> None:
-    navigate(f"{address}&video={number}")
+# In the browser, so that it also works through a link to this one study.
+clientside_callback(
+    "(number, address) => { window.signlab.go(`${address}&video=${number}`); }",
+    Input("topics-video", "value"),
+    State("topics-video-link", "data"),
+    prevent_initial_call=True,
+)

@@ -5,20 +5,20 @@ from typing import Any
 from dash import html
 
 from signlab.app.dashboard import components
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
 
 _MOST_TOPICS = 40  # in the matrix
 _LISTED = 8
 
 
-def render(view: View) -> list[Any]:
+def render(view: TopicView) -> list[Any]:
     (result, control), topics = view.pick(view.report.results), view.report.topics
     counts = result.confusion
     mistakes = [(n, topics[i], topics[j]) for i, row in enumerate(counts) for j, n in enumerate(row) if n and i != j]
     listed = [[true, named, _count(n)] for n, true, named in sorted(mistakes, key=lambda m: -m[0])[:_LISTED]]
     caption = (
-        f"Of {view.test_videos}, as the mean over runs. A row is the true topic, a column the one that was named. "
-        f"Macro-F1 is {result.macro_f1:.1f}%."
+        f"Of {view.report.test_videos}, as the mean over runs. A row is the true topic, a column the one that was "
+        f"named. Macro-F1 is {result.macro_f1:.1f}%."
     )
     matrix = _matrix(topics, counts) if len(topics) <= _MOST_TOPICS else None
     commonest = components.table(["True topic", "Taken for", "Videos"], listed, labels=2) if listed else html.P("None.")

@@ -5,15 +5,15 @@ from typing import Any
 
 from dash import html
 
+from signlab.app.charts import topics as charts
 from signlab.app.dashboard import components
-from signlab.app.dashboard.topics import charts
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
 from signlab.models.topics import text as topic_text
 from signlab.models.topics.published import Published
 from signlab.models.topics.report import Result, TopicReport
 
 
-def render(view: View) -> list[Any]:
+def render(view: TopicView) -> list[Any]:
     report = view.report
     beside = " The paper's figures are in grey." if report.published else ""
     cost_note = (
@@ -21,25 +21,19 @@ def render(view: View) -> list[Any]:
         "PerceiverIO's parameters for I3D and transcripts appear swapped."
     )
     return [
-        components.chart(
-            charts.intervals(report, view.test_videos), components.folded("The numbers", _numbers(report))
-        ),
+        components.chart(charts.intervals(report), view.numbers(topic_text.results_table(report))),
         components.card(
             "Test accuracy (%)",
             _grid(report, _accuracy),
-            caption=f"Mean ± standard deviation over runs, on {view.test_videos}.{beside}",
+            caption=f"Mean ± standard deviation over runs, on {report.test_videos}.{beside}",
         ),
         components.card(
             "Parameters · FLOPs · parameters per 10,000 FLOPs",
             _grid(report, _cost),
-            caption=f"Measured from each model, for one prediction.{beside}{cost_note * bool(report.published)}",
+            caption=f"Measured from each model, for one prediction.{beside}{cost_note if report.published else ''}",
         ),
         components.chart(charts.against_flops(report)),
     ]
-
-
-def _numbers(report: TopicReport) -> Any:
-    return components.table(*topic_text.results_table(report), labels=2)
 
 
 def _accuracy(row: Result | Published) -> str:

@@ -4,15 +4,15 @@ from typing import Any
 
 from dash import html
 
+from signlab.app.charts import topics as charts
 from signlab.app.dashboard import components
-from signlab.app.dashboard.topics import charts
-from signlab.app.dashboard.topics.view import View
+from signlab.app.dashboard.topics.view import TopicView
 from signlab.app.operations import topics
 from signlab.models.topics import text as topic_text
 from signlab.models.topics.report import Result
 
 
-def render(view: View) -> list[Any]:
+def render(view: TopicView) -> list[Any]:
     curves = components.chart(charts.search_curves(topics.searches(view.store, view.report.id)))
     if not (results := [result for result in view.report.results if result.architecture != "majority"]):
         return [curves]
@@ -37,7 +37,7 @@ def render(view: View) -> list[Any]:
 def _tried(result: Result) -> Any:
     rows = [
         [
-            [topic_text.point(trial.settings), *[" ", components.badge("chosen")] * (i == result.chosen)],
+            [topic_text.point(trial.settings), " ", components.badge("chosen") if i == result.chosen else None],
             "diverged" if trial.validation_accuracy is None else f"{trial.validation_accuracy:.1f}",
             "" if trial.validation_loss is None else f"{trial.validation_loss:.3f}",
             trial.epochs or "–",

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from signlab.models.reports import Failure
 from signlab.models.transfer.report import accuracies, gains, probes, text
-from signlab.models.transfer.report.records import Audit, Failure, Report, Target
+from signlab.models.transfer.report.records import Audit, Report, Target
 from signlab.models.transfer.report.results import Results
 
 

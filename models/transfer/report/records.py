@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from signlab.models.reports import StudyReport
 from signlab.models.stats.comparison import Verdict
 from signlab.models.transfer.planning.plan import AuditPlan, CorpusUse, Subset
 
@@ -192,25 +193,10 @@ class Target(CorpusUse):
     tested_signers: int  # or sessions, or whatever it is split by
 
 
-class Failure(BaseModel):
-    """A job of the study that failed, and its cause."""
-
-    job: str
-    title: str
-    error: str
-
-
-class Report(BaseModel):
+class Report(StudyReport):
     """All that a transfer study has found so far."""
 
-    id: str
-    name: str
-    state: str
-    answer: str
     synthetic: bool
-    notes: list[str]
-    warnings: list[str]
-    failures: list[Failure]
     expected_cells: int
     missing_cells: int
     arms: list[str]

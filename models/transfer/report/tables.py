@@ -1,9 +1,9 @@
 """The report's tables, as text. The terminal, the page, LaTeX and the HTML export all show these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
+from signlab.models.reports import Table
 from signlab.models.transfer.report.probes import MIN_OCCLUSION_CLIPS
 from signlab.models.transfer.report.records import Fall, Gain, Report
 from signlab.models.transfer.report.text import (
@@ -19,17 +19,6 @@ from signlab.models.transfer.report.text import (
 
 SUBSETS = {"all": "all clips", "tracked": "both hands tracked", "random": "random, same size"}
 SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither hand leads"}
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str  # of its file
-    title: str
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    labels: int  # this many columns, from the left, name the row; the others hold figures
-    sources: list[dict[str, Any]] = field(default_factory=list)  # for each row, the fields of the cells behind it
 
 
 def percent(value: float | None) -> str:

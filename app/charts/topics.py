@@ -25,7 +25,7 @@ def _described(result: Result) -> str:
     return f"{topic_text.label(result)}\n{result.accuracy:.1f}% ({result.low:.1f} to {result.high:.1f})"
 
 
-def intervals(report: TopicReport, test_videos: str) -> Chart:
+def intervals(report: TopicReport) -> Chart:
     """A panel for each kind of features, and a row for each architecture."""
     panels = []
     for features in dict.fromkeys(result.features for result in report.results):
@@ -47,7 +47,7 @@ def intervals(report: TopicReport, test_videos: str) -> Chart:
             Panel(topic_text.name(features), Axis(_ACCURACY, span=(0, 101)), rows, marks, 60 + 44 * len(results))
         )
     caption = (
-        f"Each bar is a 95% interval for the draw of {test_videos}. One video is "
+        f"Each bar is a 95% interval for the draw of {report.test_videos}. One video is "
         f"{100 / report.videos['test']:.2f} points, so a ranking whose bars overlap widely may not hold on others."
     )
     return Chart("accuracy", "Accuracy, and how sure it is", caption, panels)
