@@ -1,0 +1,1 @@
+"""Searching for settings on validation data, for transfer studies and topic studies alike."""
