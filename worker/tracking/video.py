@@ -71,7 +71,7 @@ class Video:
         """The segment's length, up to one over the limit. Headers lie, and this decodes nothing."""
         seen = kept = 0
         for packet in self._packets(container, stream):
-            if packet.stream.index != stream.index or packet.is_discard:
+            if packet.stream is not stream or packet.is_discard:
                 continue
             position = self._window.position(seen, _seconds(packet.pts, stream) or 0)
             if position >= self._window.end or kept > self.max_frames:
@@ -114,7 +114,7 @@ class Video:
         for packet in self._packets(container, stream):
             if packet.pts is not None and packet.time_base:  # sound counts too: the header's duration includes it
                 reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index == stream.index:
+            if packet.stream is stream:
                 self._damaged |= packet.is_corrupt
                 yield from self._decode(stream, packet)
         yield from self._decode(stream, None)
