@@ -14,8 +14,8 @@ from signlab.models.transfer.report.results import Results
 class Simulation:
     """Targets with these numbers of signers, who are held out as a study holds them out."""
 
-    def __init__(self, signers, seeds, donors=4):
-        self.signers, episodes = signers, []
+    def __init__(self, signers, seeds, donors=4, shared=False):
+        self.signers, self.shared, episodes = signers, shared, []
         for (target, count), seed in product(enumerate(signers), range(seeds)):
             group = np.repeat(np.arange(count), 2)
             is_test = choose_split(Pool(np.arange(len(group)), np.tile([0, 1], count), group), 1, TARGET_FOLDS, seed)
@@ -24,25 +24,37 @@ class Simulation:
                 EpisodePlan(id=f"{target}.{seed}", target=str(target), shots=1, eval_seed=seed, test_signers=tested)
             )
         series = [
-            Series(id=f"{arm}{seed}", arm=arm, donor_seed=seed, method="prototype", donor=f"{arm}{seed}")
-            for arm, seed in product("ab", range(donors))
+            Series(id=f"{arm}{seed}", arm=arm, donor_seed=seed, method="prototype", donor=f"{owner}{seed}")
+            for (arm, owner), seed in product(zip("ab", "aa" if shared else "ab", strict=True), range(donors))
         ]
         targets = [CorpusUse(name=str(target)) for target in range(len(signers))]
         self.plan = Plan(arms=["a", "b"], methods=["prototype"], targets=targets, episodes=episodes, series=series)
 
-    def overall(self, random, by_signer, donor=0.5, episode=2.0, cell=1.5, tallied=False):
-        """The overall row of one study. `by_signer` holds each target's true gains, and the rest are deviations."""
+    def results(self, random, by_signer, donor=0.5, episode=2.0, cell=1.5, tallied=False):
+        """One study. `by_signer` holds each target's true gains, and the rest are deviations."""
         plan, accuracy, tallies = self.plan, {}, {}
         in_arm = np.array([[one.arm == "b"] for one in plan.series])
         noise = random.normal(0, cell, (len(in_arm), len(plan.episodes))) + random.normal(0, donor, in_arm.shape)
         noise += in_arm * random.normal(0, episode, len(plan.episodes))
+        if self.shared:
+            noise += np.tile(random.normal(0, 5, (len(in_arm) // 2, 1)), (2, 1))
         for e, column in zip(plan.episodes, noise.T, strict=True):
             own = 50 + column[:, None] + in_arm * by_signer[int(e.target)][list(map(int, e.test_signers))]
             accuracy.update(zip([(one.id, e.id) for one in plan.series], own.mean(axis=1), strict=True))
             for one, hits in zip(plan.series, own.tolist(), strict=True) if tallied else ():
                 tallies[one.id, e.id] = {"signers": {s: [h, 100] for s, h in zip(e.test_signers, hits, strict=True)}}
-        results = Results(plan, accuracy, tallies)
+        return Results(plan, accuracy, tallies)
+
+    def overall(self, *arguments, tallied=False):
+        results = self.results(*arguments, tallied=tallied)
         return gains.gain_of(results, "b", "prototype", results.columns(None), signers=tallied)
+
+    def looks(self, results, donors):
+        """The overall row at each look, with that many donors an arm."""
+        for look, count in enumerate(donors, 1):
+            series = [one for one in self.plan.series if one.donor_seed < count]
+            seen = Results(self.plan.model_copy(update={"series": series, "looks": {"b": look}}), results.accuracy)
+            yield gains.gain_of(seen, "b", "prototype", seen.columns(None))
 
 
 def misses(spans, truth=0):
@@ -60,6 +72,19 @@ def test_both_intervals_hold_when_targets_and_signers_differ(signers, seeds, stu
     assert np.mean(own) <= 0.06
     assert misses(new) <= 0.06
     print(f"false alarms: {np.mean(own):.1%} on these targets, {misses(new):.1%} for languages like these")
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_both_intervals_hold_over_several_looks_at_such_a_study(shared, studies=400):
+    random, simulation, own, new = np.random.default_rng(4), Simulation((3, 3, 12), 6, 12, shared), [], []
+    for _ in range(studies):
+        by_signer = [random.normal(random.normal(0, 5), 6, count) for count in simulation.signers]
+        rows = list(simulation.looks(simulation.results(random, by_signer, donor=2), (3, 5, 12)))
+        assert {row.paired for row in rows} == {shared}
+        own.append(misses(rows, np.mean([values.mean() for values in by_signer])) > 0)
+        new.append(misses(row.new_target for row in rows) > 0)
+    print(f"false alarms at any look: {np.mean(own):.1%} on these targets, {np.mean(new):.1%} for other languages")
+    assert max(np.mean(own), np.mean(new)) <= 0.06
 
 
 def test_the_interval_for_other_signers_holds_however_many_seeds_reuse_these(signers=(3, 3, 8), seeds=15, studies=500):
