@@ -96,11 +96,16 @@ def revive(db: Session, ids: Collection[str]) -> None:
 
 
 def cancel_study(db: Session, study: Study) -> None:
-    """Stop the study's jobs, except those that another study needs."""
+    """Stop the study's jobs, except those that another study has, or that any other job still waits for."""
     study.cancelled = True
     db.flush()
-    own = select(Job.id).where(Job.id.in_(select(StudyJob.job).where(StudyJob.study == study.id)), ~_wanted())
-    stop(db, db.scalars(own).all(), "cancelled")
+    own = select(StudyJob.job).where(StudyJob.study == study.id)
+    unwanted = set(db.scalars(select(Job.id).where(Job.id.in_(own), ~_wanted())))
+    waits = select(Need.job, Need.needs).join(Job, Job.id == Need.job).where(Job.state.in_(ACTIVE), Need.needs.in_(own))
+    links = db.execute(waits).all()
+    while needed := {need for job, need in links if job not in unwanted} & unwanted:
+        unwanted -= needed
+    stop(db, unwanted, "cancelled")
 
 
 def _wanted() -> Any:

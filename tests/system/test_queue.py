@@ -120,6 +120,13 @@ def test_ending_a_study_spares_what_another_needs(store, end):
     assert studies.get_study(store, "second").state == "queued"
 
 
+def test_ending_a_study_spares_what_any_other_job_waits_for(store):
+    add(store, job("donor"), job("embed", "donor"), job("match", "embed"), job("own", "donor"), study="first")
+    add(store, job("match", "embed"), study="second")
+    studies.cancel(store, "first")
+    assert states(store) == {"donor": "queued", "embed": "queued", "match": "queued", "own": "cancelled"}
+
+
 def test_a_few_jobs_are_sent_at_a_time_by_priority_and_device(store):
     add(store, job("large1", gpu=True), job("large2", gpu=True), job("light"), priority=9)
     add(store, job("small", gpu=True), priority=2)
