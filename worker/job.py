@@ -41,7 +41,7 @@ class RunningJob(Generic[Params]):
 
     @cached_property
     def params(self) -> Params:
-        return cast(Params, self._row.params if kinds.is_untyped(self.kind) else kinds.params_of(self._row))
+        return cast(Params, kinds.params_of(self._row))
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -95,11 +95,8 @@ class RunningJob(Generic[Params]):
 
     def result(self, job: str, record: type[Result]) -> Result:
         """Of a job that this one needs."""
-        return record.model_validate(self.result_of(job))
-
-    def result_of(self, job: str) -> dict[str, Any]:
         with self.store.read() as db:
-            return db.scalars(select(Job.result).where(Job.id == job)).one() or {}
+            return record.model_validate(db.scalars(select(Job.result).where(Job.id == job)).one())
 
     def wait_for(self, jobs: Sequence[NewJob], record: type[Result], priority: int | None = None) -> list[Result]:
         """The results of these jobs, whose ids must be the same at every call.

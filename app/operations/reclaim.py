@@ -60,8 +60,8 @@ def _needed(db: Session, grace: float) -> set[str]:
 
 def _roots(db: Session, grace: float) -> Iterator[str]:
     """What users have, and the work that is under way or has just ended."""
-    for kind, plan in db.execute(select(Study.kind, Study.plan)):
-        yield from references(Plan.model_validate(plan)) if kind in ("transfer", "imported") else kinds.strings(plan)
+    for plan in db.scalars(select(Study.plan).where(Study.kind.in_(("transfer", "imported")))):
+        yield from references(Plan.model_validate(plan))
     yield from db.scalars(select(StudyJob.job))
     yield from filter(None, db.scalars(select(RunFile.file).distinct()))
     for named in db.scalars(select(CorpusName)):
@@ -69,13 +69,13 @@ def _roots(db: Session, grace: float) -> Iterator[str]:
     for recogniser in db.scalars(select(StoredRecogniser)):
         yield from (recogniser.donor, recogniser.encoder, recogniser.examples)
     passing = Job.kind.in_([kind for kind, record in kinds.KINDS.items() if not record.lasting])
-    lasting = ~passing & ~Job.kind.startswith("topics.") & (Job.state == "done")  # as an unknown kind may be
+    lasting = ~passing & (Job.state == "done")  # as an unknown kind may be
     yield from db.scalars(select(Job.id).where(or_(Job.state.in_(ACTIVE), Job.finished > now() - grace, lasting)))
 
 
 def _named_by(db: Session, keys: list[str]) -> Iterator[str | None]:
     for job in db.scalars(select(Job).where(Job.id.in_(keys))):
-        yield from (*kinds.named_by_params(job), *kinds.named_by_result(job), job.checkpoint)
+        yield from (*references(kinds.params_of(job)), *kinds.named_by_result(job), job.checkpoint)
     for version in db.scalars(select(CorpusVersion).where(CorpusVersion.id.in_(keys))):
         yield from (*version.arrays.values(), *version.measures.values())
     yield from db.scalars(select(Need.needs).where(Need.job.in_(keys)))

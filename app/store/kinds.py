@@ -1,7 +1,5 @@
 """Every kind of job, and its rows as records."""
 
-from typing import Any
-
 from pydantic import ValidationError
 
 from signlab.app.errors import ConflictError
@@ -35,25 +33,8 @@ def result_of(job: Job) -> JobResult | None:
         raise _unreadable(job) from error
 
 
-def is_untyped(kind: str) -> bool:
-    return kind.startswith("topics.") and kind not in KINDS
-
-
-def named_by_params(job: Job) -> set[str]:
-    return strings(job.params) if is_untyped(job.kind) else references(params_of(job))
-
-
 def named_by_result(job: Job) -> set[str]:
-    if is_untyped(job.kind):
-        return strings(job.result)
     return references(result) if (result := result_of(job)) else set()
-
-
-def strings(document: Any) -> set[str]:
-    """Any of which may name something stored."""
-    if isinstance(document, dict | list):
-        return set().union(*map(strings, document.values() if isinstance(document, dict) else document))
-    return {document} if isinstance(document, str) and len(document) < 100 and document.isprintable() else set()
 
 
 def _unreadable(job: Job) -> ConflictError:
