@@ -14,6 +14,8 @@ ALGORITHM = 1
 
 LARGEST = {"width": 512, "blocks": 30, "frames": 512, "members": 32}  # of a network in a spec or a donor's file
 
+Precision = Literal["float32", "bfloat16"]
+
 DRIFT = 0.5  # in aligned losses and matching: the cosine that it costs to pair one clip's start with another's end
 
 
@@ -45,7 +47,7 @@ class Recipe:
     optimiser: Literal["sgd", "adamw"] = "sgd"
     members: int = 1  # networks in an encoder that is an ensemble
     freeze_norm: bool = False  # batch norm keeps its statistics, and nothing is dropped out
-    precision: Literal["float32", "bfloat16"] | None = None  # of training; None is the device's own: bfloat16 on a GPU
+    precision: Precision | None = None  # of training. A study settles it; None is bfloat16 on a GPU, else float32
     # Which of PRESETS this was made from. It outlives `replace`, but is no field: it is not compared, keyed or stored.
     made_from: InitVar[str] = ""
 
@@ -116,6 +118,25 @@ HANDS_PRESETS = {
     "cpu": _hands_preset(_HANDS, epochs=5),
     "smoke": _hands_preset(replace(_HANDS, width=16, blocks=1, members=2, frames=8, epochs=2, batch=32), epochs=2),
 }
+
+
+SCRATCH_EPOCHS = {"paper": 100, "cpu": 60, "smoke": 10}
+
+
+def from_scratch(training: Recipe, finetune: Recipe, preset: str) -> Recipe:
+    """How a network learns support clips from random weights: as a donor learns, in fine-tuning's batches.
+
+    A fine-tuning recipe is made to keep what a donor knows, and would learn too little to be a fair floor.
+    """
+    epochs = max(SCRATCH_EPOCHS[preset], finetune.epochs)
+    return replace(
+        training,
+        epochs=epochs,
+        batch=finetune.batch,
+        micro_batch=finetune.micro_batch,
+        schedule="cosine",
+        freeze_norm=False,
+    )
 
 
 def _graph_bytes(recipe: Recipe) -> float:

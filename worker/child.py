@@ -41,12 +41,11 @@ def outcome(store: Store, lease: Lease) -> dict[str, Any]:
 def _run(job: RunningJob) -> dict[str, Any]:
     module, _, function = job.kind.rpartition(".")
     try:
-        result = getattr(importlib.import_module(f"signlab.worker.jobs.{module}"), function)(job)
+        result = getattr(importlib.import_module(f"signlab.worker.jobs.{module}"), function)(job).stored()
     except DamagedFileError as error:
         if job.remake(error.name):
             raise Waiting from error
         raise
-    result = result if isinstance(result, dict) else result.stored()
     json.dumps(result, allow_nan=False)  # what the database could not store fails here, with its cause
     return result
 
@@ -73,6 +72,7 @@ def main() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints goes to the job's log
+    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # or a GPU would round the convolutions of a job in float32
     leases: queue.SimpleQueue[Lease] = queue.SimpleQueue()
 
     def listen() -> None:

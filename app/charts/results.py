@@ -12,7 +12,7 @@ from signlab.models.transfer.report.records import Gain, Report
 from signlab.models.transfer.report.tables import SUBSETS, source_of
 from signlab.models.transfer.report.text import FLOORS, interval_name, method_name, over_shots, signed, span
 
-_FLOOR_DASHES: dict[str, Dash] = {"chance": "dot", "scratch": "dashdot", "landmarks": "dash"}
+_FLOOR_DASHES: dict[str, Dash] = {"chance": "dot", "untrained": "solid", "scratch": "dashdot", "landmarks": "dash"}
 
 
 def _lane(arms: Sequence[str], arm: str) -> tuple[float, float]:

@@ -74,13 +74,13 @@ def list_cells(store: Store, study: str, **wanted: Any) -> list[TracedCell]:
         TracedCell(
             **dict(cell),
             floor=series.floor,
-            synthetic_donor=(made_up := bool(series.donor and plan.donor and plan.donor.synthetic)),
+            synthetic_donor=(made_up := bool((use := series.donor and plan.donor_of(series.arm)) and use.synthetic)),
             synthetic_target=targets[cell.target].synthetic,
             synthetic=made_up or targets[cell.target].synthetic,
             look=looks.get(cell.arm, 1),
             donor=series.donor,
             episode=cell.id.partition("-")[2],
-            donor_version=plan.donor.version if plan.donor and series.donor else None,
+            donor_version=" + ".join(use.versions) or None if use else None,
             target_version=targets[cell.target].version,
         )
         for series, cell in results.cells()

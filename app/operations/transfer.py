@@ -11,13 +11,15 @@ from signlab.app import devices
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, looks, studies
 from signlab.app.store import Store, cells, corpora, queue
-from signlab.app.store.tables import Cell, Job, Study, Worker
-from signlab.app.validation import parse
+from signlab.app.store.tables import Cell, Job, Study, StudyJob, Worker
 from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
+from signlab.models.recipes import Precision
+from signlab.models.transfer.jobs.donor import SavedDonor, TrainDonor
 from signlab.models.transfer.planning.imported import read_cells
 from signlab.models.transfer.planning.plan import Plan
-from signlab.models.transfer.planning.study import Planned, plan_study
+from signlab.models.transfer.planning.study import plan_study, with_more_donors
+from signlab.models.transfer.planning.tasks import Planned
 from signlab.models.transfer.spec import StudySpec
 
 
@@ -56,24 +58,39 @@ def check(store: Store, spec: StudySpec) -> Size:
 def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
     if "name" not in spec.model_fields_set:
         spec = spec.model_copy(update={"name": f"{' vs '.join(spec.arms)} on {', '.join(spec.targets)}"[:200]})
-    return _queue(store, queue.new_id(), spec, _plan(store, spec), is_new=True)
+    planned = _plan(store, spec)
+    for data in planned.files.values():
+        store.files.put_bytes(data, ".npy")
+    given = spec.model_dump(mode="json", exclude_unset=True)
+    study = Study(id=queue.new_id(), kind="transfer", name=spec.name, spec=given)
+    with store.write() as db:
+        for target in planned.plan.targets:
+            own = {e.id: planned.episodes[e.id] for e in planned.plan.episodes if e.target == target.name}
+            cells.save_episodes(db, str(target.version), own)
+        _queue(db, study, planned)
+    return studies.get_study(store, study.id)
 
 
 def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
-    """Give every trained arm this many more seeds, on the corpus versions and recipes that the study ran on."""
-    with store.read() as db:
+    """Give every trained arm this many more seeds, on the clips, settings and episodes that the study ran on."""
+    _, precision = _training_slots(store)
+    with store.write() as db:
         row = studies.find(db, study)
-    if row.kind != "transfer":
-        raise ConflictError("Donors can be added only to a transfer study that signlab ran.")
-    old, before = parse(StudySpec, row.spec), Plan.model_validate(row.plan)
-    if not (seeds := {arm: old.seeds(arm) + more for arm in old.arms if not old.checkpoints(arm)}):
-        raise ConflictError("This study's donors are all imported. Import more, and list them in a new study.")
-    spec = parse(
-        StudySpec, row.spec | {"donor_seeds": old.donor_seeds + more if isinstance(old.donor_seeds, int) else seeds}
-    )
-    versions = {use.name: str(use.version) for use in (before.donor, *before.targets) if use}
-    sources = {name: corpora.open_version(store, version, name) for name, version in versions.items()}
-    return _queue(store, study, spec, plan_study(spec, sources, before.memory), is_new=False)
+        if row.kind != "transfer":
+            raise ConflictError("Donors can be added only to a transfer study that signlab ran.")
+        before = Plan.model_validate(row.plan)
+        if not before.seeds():
+            raise ConflictError("This study's donors are all imported. Import more, and list them in a new study.")
+        jobs = [db.get_one(Job, donor.id) for donor in before.donors if donor.clips and donor.seed == 0]
+        trainings = {job.id: TrainDonor.model_validate(job.params) for job in jobs}
+        planned = with_more_donors(before, trainings, more, _trained_in(jobs) or precision)
+        seeds = dict(planned.plan.seeds())
+        by_arm = isinstance(row.spec.get("donor_seeds"), dict)
+        row.spec = row.spec | {"donor_seeds": seeds if by_arm else max(seeds.values())}
+        row.cancelled = False
+        _queue(db, row, planned)
+        queue.revive(db, db.scalars(select(StudyJob.job).where(StudyJob.study == study)).all())
+    return studies.get_study(store, study)
 
 
 def import_cells(store: Store, data: bytes, name: str, baseline: str | None = None, unit: str | None = None) -> str:
@@ -93,41 +110,41 @@ def _plan(store: Store, spec: StudySpec) -> Planned:
         try:
             sources[name] = corpora.open_named(store, name)
         except NotFoundError as error:
-            field = "donor" if name == spec.donor else "targets"
+            field = "targets" if name in spec.targets else "donor"
             raise InputError(f"{field}: {error} Import one with: signlab corpus import PATH --name NAME") from None
     for arm in spec.arms:
         donors.check_imported(store, spec, arm)
+    return plan_study(spec, sources, *_training_slots(store))
+
+
+def _training_slots(store: Store) -> tuple[float, Precision]:
+    """The memory of the smallest slot that a donor may land on, and the precision that suits it.
+
+    That is among known workers, or else on this machine.
+    """
     with store.read() as db:
-        return plan_study(spec, sources, _training_memory(store, db))
-
-
-def _training_memory(store: Store, db: Session) -> float:
-    """Of the smallest slot that a donor may land on: among known workers, or else on this machine."""
-    memory: Mapping[str, float] = dict(
-        db.execute(select(Worker.queue, func.min(Worker.memory)).group_by(Worker.queue)).all()
-    )
+        memory: Mapping[str, float] = dict(
+            db.execute(select(Worker.queue, func.min(Worker.memory)).group_by(Worker.queue)).all()
+        )
     if not memory:
         local = sorted([devices.cpu(store.settings), *devices.gpus()], key=lambda device: -device.memory)
         memory = {device.queue: device.memory for device in local}
-    return memory.get("gpu") or memory["cpu"]
+    return (memory["gpu"], "bfloat16") if "gpu" in memory else (memory["cpu"], "float32")
 
 
-def _queue(store: Store, study: str, spec: StudySpec, planned: Planned, is_new: bool) -> studies.StudyDetail:
-    plan = planned.plan
-    for data in planned.files.values():
-        store.files.put_bytes(data, ".npy")
-    with store.write() as db:
-        if not is_new:
-            studies.find(db, study)  # it may have been deleted meanwhile
-        plan.looks = looks.count_looks(db, plan, study)
-        spec_json = spec.model_dump(mode="json", exclude_unset=True)
-        db.merge(Study(id=study, kind="transfer", name=spec.name, spec=spec_json, cancelled=False, **_described(plan)))
-        for target in plan.targets:
-            own = {e.id: planned.episodes[e.id] for e in plan.episodes if e.target == target.name}
-            cells.save_episodes(db, str(target.version), own)
-        db.flush()
-        queue.enqueue(db, planned.tasks.values(), priority=_priority(plan), studies=[study])
-    return studies.get_study(store, study)
+def _trained_in(jobs: list[Job]) -> Precision | None:
+    """The precision of donors that took their device's own. None until one is done."""
+    used = [SavedDonor.model_validate(job.result).environment["device"] for job in jobs if job.result]
+    return ("float32" if " CPU (" in used[0] else "bfloat16") if used else None
+
+
+def _queue(db: Session, study: Study, planned: Planned) -> None:
+    planned.plan.looks = looks.count_looks(db, planned.plan, study.id)
+    for name, value in _described(planned.plan).items():
+        setattr(study, name, value)
+    db.add(study)
+    db.flush()
+    queue.enqueue(db, planned.tasks.values(), priority=_priority(planned.plan), studies=[study.id])
 
 
 def _priority(plan: Plan) -> int:
@@ -137,6 +154,6 @@ def _priority(plan: Plan) -> int:
 
 
 def _described(plan: Plan) -> dict[str, Any]:
-    source = plan.donor.title if plan.donor else "imported"
+    source = " or ".join(dict.fromkeys(use.title if use else "imported" for use in map(plan.donor_of, plan.arms)))
     about = f"{' vs '.join(plan.arms)} · {source} → {', '.join(target.title for target in plan.targets)}"
     return {"plan": plan.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}

@@ -1,7 +1,7 @@
 """Donors: encoders trained on a large corpus, under one arm with one seed."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from os import PathLike
@@ -15,6 +15,7 @@ from signlab.models.arms import ARMS, MATCH_OPTIONS, Arm, registry
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips, best_device
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.pooling import pooled_words, unpooled
 from signlab.models.donor import file as donor_file
 from signlab.models.donor.classifier import UNKNOWN, Classifier
 from signlab.models.donor.file import read_tensors
@@ -137,12 +138,14 @@ def start_donor(
     return donor, Training(updater, clips, chosen, np.column_stack([labels, table[labels]]), seed)
 
 
-def finish_donor(donor: Donor, training: Training, source: NamedCorpus, held_out: np.ndarray) -> Donor:
-    """The trained donor, with its accuracy on the held-out clips and its memory of the corpus."""
+def finish_donor(donor: Donor, training: Training, sources: Sequence[NamedCorpus], held_out: np.ndarray) -> Donor:
+    """The trained donor, with its accuracy on the held-out clips and its memory of the `pooled` corpora."""
     if not np.isfinite(donor.network.evaluate(donor.network, training.clips, held_out[:32])).all():
         raise DivergedError(f"Training diverged in its last step. Lower `rate` (now {donor.recipe.rate:g}).")
-    seen = TrainingClips.of(source, training.chosen.cpu().numpy(), held_out)
-    return replace(donor, corpora=(seen,), in_language=donor.accuracy(training.clips, held_out, source.corpus.label))
+    corpora = [source.corpus for source in sources]
+    seen = map(TrainingClips.of, sources, unpooled(corpora, training.chosen.cpu().numpy()), unpooled(corpora, held_out))
+    accuracy = donor.accuracy(training.clips, held_out, pooled_words(corpora))
+    return replace(donor, corpora=tuple(seen), in_language=accuracy)
 
 
 def _phonology_codes(words: list[str], phonology: Phonology) -> np.ndarray:

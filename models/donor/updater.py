@@ -20,6 +20,7 @@ class Updater:
         device = next(network.parameters()).device
         self.rate = torch.tensor(recipe.rate, device=device)  # a tensor, so that a replayed step sees it change
         self.optimiser = _optimiser(network, recipe, self.rate)
+        self.bfloat16 = recipe.precision == "bfloat16" if recipe.precision else device.type == "cuda"
         self._replayed = None
         # Only the published network is known not to read values back or branch on them, which a replay would miss.
         published = all(getattr(arm, key) == getattr(Arm, key) for key in ("encoder", "features", "loss", "pairs"))
@@ -52,7 +53,7 @@ class Updater:
         totals = torch.zeros(2, device=x.device)
         parts = math.ceil(len(x) / self.recipe.micro_batch)
         for part, truth in zip(x.tensor_split(parts), labels.tensor_split(parts), strict=True):
-            with torch.autocast(x.device.type, torch.bfloat16, enabled=x.is_cuda, cache_enabled=False):
+            with torch.autocast(x.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
                 loss, logits = self.network.loss(part, truth)
             (loss * len(part) / len(x)).backward()
             totals += torch.stack([loss.detach() * len(part), (logits.argmax(dim=1) == truth[:, 0]).sum()])

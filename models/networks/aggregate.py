@@ -16,9 +16,9 @@ from signlab.models.networks.in_cache import InCache
 def aggregate(
     rows: Tensor, weight: Tensor, bias: Tensor, queries: Tensor, keys: Tensor, planes: Tensor, mix: Tensor
 ) -> Tensor:
-    """(clips, nodes, frames, channels). On a CPU under `torch.export`, plain operators only."""
+    """(clips, nodes, frames, channels). On a CPU under `torch.export` or in bfloat16, plain operators only."""
     weight = torch.cat([weight, bias.unsqueeze(2)], dim=2)  # the bias is the weight of a channel of ones
-    if rows.is_cpu and not torch.compiler.is_compiling():
+    if rows.is_cpu and not torch.compiler.is_compiling() and not torch.is_autocast_enabled("cpu"):
         return InCache.apply(rows, weight, queries.contiguous(), keys.contiguous(), planes, mix)
     return batched(rows, weight, queries, keys, planes, mix, multiple=8 if rows.is_cuda else 1)
 
@@ -35,8 +35,8 @@ def batched(
     planes, mix = F.pad(planes, (0, more_nodes, 0, more_nodes, 0, more_planes)), F.pad(mix, (0, more_planes))
     relations = torch.tanh(queries.unsqueeze(4) - keys.unsqueeze(3))
     basis = torch.cat([relations, planes.unsqueeze(2).expand(-1, -1, clips, -1, -1).to(relations.dtype)], 1).flatten(2)
-    if rows.is_cuda and torch.is_autocast_enabled("cuda"):
-        rows = rows.to(torch.get_autocast_dtype("cuda"))  # once, for all three products
+    if torch.is_autocast_enabled(rows.device.type):
+        rows = rows.to(torch.get_autocast_dtype(rows.device.type))  # once, for all three products
     # A subset at a time: a batch of three very long products would occupy only three of a GPU's processors.
     first, second, third = (
         torch.bmm((m @ b).view(-1, size, size), (w @ rows).view(-1, size, frames))

@@ -3,16 +3,17 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, WrapValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, WrapValidator, model_validator
 
 from signlab.models.arms import ARMS, Arm, Invention, Stage, Tidy, registry
 from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError, choices, listing
 from signlab.models.fields import AnyOf, Name, Several, Strict
-from signlab.models.recipes import LARGEST, Preset, preset_for, traits_of
+from signlab.models.recipes import LARGEST, Precision, Preset, preset_for, traits_of
 from signlab.models.stats.comparison import MAX_DONORS
 
 Method = Literal["finetune", "prototype"]
+Pool = Annotated[Several[Name], Field(max_length=20), PlainSerializer(lambda names: names if names[1:] else names[0])]
 Seeds = Annotated[int, Field(ge=1, le=MAX_DONORS)]
 # A name in the registry. Only a notebook can hand in an object: JSON and TOML have none.
 Step = Annotated[str, WrapValidator(lambda name, check: name if isinstance(name, registry.OwnStep) else check(name))]
@@ -47,6 +48,7 @@ class ArmSpec(Strict):
     """An arm of the user's own: a built-in one, and what differs from it."""
 
     base: str = "standard"
+    donor: Pool | None = Field(None, description="In place of the study's")
     dominance: Step | None = None
     threshold: float | None = Field(None, ge=1)
     mirror_at: Several[Stage] | None = None
@@ -74,7 +76,7 @@ class StudySpec(Strict):
     """A transfer study: arms × donor seeds × targets × shots × evaluation seeds × methods."""
 
     name: Name = "Untitled study"
-    donor: Name | None = None
+    donor: Pool | None = Field(None, description="A corpus, or several to pool")
     targets: Annotated[Several[Name], Field(max_length=50)]
     arms: Annotated[Several[Name], Field(max_length=30)] = ["standard", "mirrored"]
     arm: dict[Name, ArmSpec] = {}
@@ -83,6 +85,7 @@ class StudySpec(Strict):
     eval_seeds: int = Field(5, ge=1, le=100)
     methods: Several[Method] = ["finetune", "prototype"]
     preset: Literal["paper", "cpu", "smoke"] = "cpu"
+    precision: Precision | None = Field(None, description="Of all training. By default bfloat16 if a GPU will do it")
     training: TrainingSpec = TrainingSpec()
     finetune: Schedule = Schedule()
 
@@ -112,8 +115,10 @@ class StudySpec(Strict):
         for name in self.arms:
             if self.resolved_arm(name).phonology and not self.phonology:
                 raise InputError(f"phonology: the arm '{name}' needs a table of each word's features. Add `phonology`.")
+            if self.checkpoints(name) and self.arm[name].donor:
+                raise InputError(f"arm.{name}.donor: an arm with `checkpoints` is not trained. Remove one of the two.")
         trained = [name for name in self.arms if not self.checkpoints(name)]
-        if trained and self.donor is None:
+        if not all(map(self.donors, trained)):
             raise InputError("donor: name the corpus on which the donors are trained.")
         if isinstance(self.donor_seeds, dict) and set(self.donor_seeds) != set(trained):
             raise InputError(f"donor_seeds: give one number, or a number for each of {listing(trained)}.")
@@ -125,7 +130,17 @@ class StudySpec(Strict):
     @property
     def corpora(self) -> list[str]:
         """The names of all the corpora that the study reads, each once."""
-        return list(dict.fromkeys([*([self.donor] if self.donor else []), *self.targets]))
+        return list(dict.fromkeys([*self.donor_corpora, *self.targets]))
+
+    @property
+    def donor_corpora(self) -> list[str]:
+        """The names of the study's donor corpora and of its arms' own, each once."""
+        return list(dict.fromkeys([*(self.donor or ()), *(name for arm in self.arms for name in self.donors(arm))]))
+
+    def donors(self, arm: str) -> list[str]:
+        """The names of the corpora that the arm is trained on; none if its donors are imported."""
+        own = self.arm.get(arm, ArmSpec())
+        return [] if own.checkpoints else own.donor or self.donor or []
 
     def checkpoints(self, arm: str) -> list[str]:
         """The ids of the arm's imported donors; none if it is trained."""

@@ -14,10 +14,10 @@ from signlab.app.settings import Settings
 from signlab.app.store import Store, uploads
 from signlab.app.store.corpora import open_named, open_version
 from signlab.models.corpus import Corpus
+from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import InputError
 from signlab.models.npz import to_arrays, write_npz
 from signlab.worker.importing import naming
-from signlab.worker.importing.assembly import concatenate
 from signlab.worker.jobs import corpus as corpus_jobs
 from signlab.worker.tracking.isolation import IsolatedTracker
 from tests.corpora.sources import CORPUS, finish, imported, pose_files, run_next, start

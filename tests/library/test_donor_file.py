@@ -23,7 +23,7 @@ SOURCE = NamedCorpus("made-up", "v1", CORPUS, measure(CORPUS))
 def donor():
     donor, training = start_donor(CORPUS, np.arange(8), ARMS["best"], PRESETS["smoke"].training, View(), 3)
     list(training.epochs())
-    return replace(finish_donor(donor, training, SOURCE, np.arange(8, 12)), name="best", whole_arm=ARMS["best"])
+    return replace(finish_donor(donor, training, [SOURCE], np.arange(8, 12)), name="best", whole_arm=ARMS["best"])
 
 
 def test_the_file_names_its_corpus_arm_and_versions(donor, tmp_path):

@@ -130,6 +130,6 @@ def test_the_example_specs_are_valid():
 
 
 def test_more_jobs_than_a_statement_can_name_are_refused(monkeypatch):
-    monkeypatch.setattr("signlab.models.transfer.planning.study.MAX_TASKS", 10)
+    monkeypatch.setattr("signlab.models.jobs.MAX_JOBS", 10)
     with pytest.raises(InputError, match="over 10 jobs"):
         planned()

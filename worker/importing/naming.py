@@ -16,9 +16,9 @@ from signlab.app.store import Store, corpora
 from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import Mode
+from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import listing
 from signlab.models.measures import measure
-from signlab.worker.importing.assembly import concatenate
 from signlab.worker.job import RunningJob
 from signlab.worker.readers.planning import free_ids
 

@@ -25,6 +25,7 @@ from signlab.models.transfer.jobs.adaptation import (
     Finetune,
     MatchLandmarks,
     MatchPrototypes,
+    MatchUntrained,
     OnTarget,
     TrainFromScratch,
 )
@@ -65,6 +66,18 @@ def scratch(job: RunningJob[TrainFromScratch]) -> Filled:
     return _fill(
         job, lambda e: by_finetuning(Donor.untrained(arm, recipe, view, e.words, e.eval_seed), clips, e, recipe)
     )
+
+
+def untrained(job: RunningJob[MatchUntrained]) -> Filled:
+    params, clips = job.params, _clips(job)
+    shape = load_donor(job, params.like) if params.like else params
+    assert shape.recipe
+    donor = Donor.untrained(shape.arm, shape.recipe, params.view, ["", ""], params.seed)  # its head is not used
+    if match := params.arm.match:
+        describe = describer(donor, clips, match)
+        return _fill(job, lambda episode: by_matching(describe, episode, match))
+    embeddings = donor.embed(clips)
+    return _fill(job, lambda episode: by_prototypes(embeddings, episode))
 
 
 def landmarks(job: RunningJob[MatchLandmarks]) -> Filled:

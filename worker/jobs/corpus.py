@@ -24,10 +24,10 @@ from signlab.models.corpus.jobs import (
     Reading,
     UnreadClip,
 )
+from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import InputError
 from signlab.models.jobs import NewJob
 from signlab.worker.importing import naming, tracks
-from signlab.worker.importing.assembly import concatenate
 from signlab.worker.importing.origin import discard_upload, open_origin
 from signlab.worker.job import RunningJob
 from signlab.worker.readers import ENTRIES, Entry, Plan, Source, as_clip, content_hash, plan_import, read_track

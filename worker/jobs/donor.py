@@ -8,6 +8,7 @@ import torch
 
 from signlab.app.store.corpora import open_version
 from signlab.models.clips import Clips
+from signlab.models.corpus.pooling import pooled
 from signlab.models.donor import Donor, finish_donor, read_tensors, start_donor
 from signlab.models.fewshot.occlusion import by_dominance, logit_falls
 from signlab.models.transfer.jobs.donor import (
@@ -30,8 +31,9 @@ def load_donor(job: RunningJob, donor: str) -> Donor:
 
 def train(job: RunningJob[TrainDonor]) -> SavedDonor:
     params, files, recipe = job.params, job.store.files, job.params.recipe
-    source, chosen = open_version(job.store, params.corpus), files.array(params.train)
-    corpus, held_out = source.corpus, files.array(params.held_out)
+    sources = [open_version(job.store, version) for version in params.corpora]
+    corpus = pooled([source.corpus for source in sources])
+    chosen, held_out = files.array(params.train), files.array(params.held_out)
     donor, training = start_donor(corpus, chosen, params.arm, recipe, params.view, params.seed, params.phonology)
     mirrored = int(training.clips.mirrored[chosen].sum())
     job.log(f"{len(chosen)} clips of {len(donor.words)} words, {mirrored} mirrored; {len(held_out)} held out.")
@@ -47,7 +49,7 @@ def train(job: RunningJob[TrainDonor]) -> SavedDonor:
             torch.save(training.state() | {"job": job.id, "attempt": job.lease.attempt}, path)
             job.advance(epoch.number / recipe.epochs, epoch.number, metrics, files.put(path))
     job.log(f"Trained in {time.process_time() - started:.0f} CPU seconds.")
-    donor = finish_donor(donor, training, source, held_out)
+    donor = finish_donor(donor, training, sources, held_out)
     return _saved(job, donor, in_language=donor.in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
 
 
@@ -56,11 +58,11 @@ def official(job: RunningJob[ImportOfficial]) -> SavedDonor:
 
 
 def occlude(job: RunningJob[OccludeDonor]) -> Occluded:
-    donor, source = load_donor(job, job.params.donor), open_version(job.store, job.params.corpus)
+    donor, sources = load_donor(job, job.params.donor), [open_version(job.store, v) for v in job.params.corpora]
     chosen = np.random.default_rng(0).permutation(job.store.files.array(job.params.held_out))[:_OCCLUDED_CLIPS]
-    corpus = source.corpus.take(chosen)
+    corpus = pooled([source.corpus for source in sources]).take(chosen)
     falls = logit_falls(donor, Clips.prepare(corpus, donor.view, donor.arm), np.arange(len(corpus)), corpus.label)
-    dominance = source.measures.dominance[chosen]
+    dominance = np.concatenate([source.measures.dominance for source in sources])[chosen]
     groups = {
         side: OccludedGroup.model_validate({**group, "total": int((dominance == side).sum())})
         for side, group in by_dominance(falls, dominance).items()

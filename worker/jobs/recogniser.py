@@ -14,6 +14,7 @@ from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import Remark
+from signlab.models.corpus.pooling import concatenate, unpooled
 from signlab.models.errors import InputError
 from signlab.models.measures import fingerprints, measure
 from signlab.models.npz import write_npz
@@ -31,7 +32,6 @@ from signlab.models.recogniser.jobs import (
 )
 from signlab.models.recogniser.runtime import Recogniser, check_depth
 from signlab.models.transfer.jobs.donor import TrainDonor
-from signlab.worker.importing.assembly import concatenate
 from signlab.worker.importing.origin import discard_upload
 from signlab.worker.job import RunningJob
 from signlab.worker.readers.plan import summarise
@@ -195,6 +195,8 @@ def _seen_by_donor(store: Store, donor: str, examples: Corpus) -> int:
         params = kinds.params_of(db.get_one(Job, donor))
     if not isinstance(params, TrainDonor):  # an imported checkpoint, whose clips are not known
         return 0
-    sides = map(store.files.array, (params.train, params.held_out))
-    seen = TrainingClips.of(corpora.open_version(store, params.corpus), *sides)
-    return int(seen.overlap(examples, fingerprints(examples)).clips.sum())
+    sources = [corpora.open_version(store, version) for version in params.corpora]
+    sides = [unpooled([s.corpus for s in sources], store.files.array(f)) for f in (params.train, params.held_out)]
+    prints = fingerprints(examples)
+    shared = [seen.overlap(examples, prints).clips for seen in map(TrainingClips.of, sources, *sides)]
+    return int(np.any(shared, axis=0).sum())

@@ -64,6 +64,14 @@ class TrainFromScratch(FillCells):
     recipe: Recipe
 
 
+class MatchUntrained(FillCells):
+    kind, gpu = "adaptation.untrained", True
+
+    seed: int  # of the weights
+    recipe: Recipe | None = None  # for the network's sizes…
+    like: Need | None = None  # …unless an imported donor has them
+
+
 class MatchLandmarks(FillCells):
     kind = "adaptation.landmarks"
 

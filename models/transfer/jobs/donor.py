@@ -16,12 +16,22 @@ class SavedDonor(JobResult):
     mirrored_clips: int | None = None
 
 
-class TrainDonor(JobParams):
-    kind, Result, revision, gpu = "donor.train", SavedDonor, ALGORITHM, True
+class OnDonorCorpora(JobParams):
+    revision, gpu = ALGORITHM, True
 
     corpus: Key
-    train: File  # indices into the corpus
-    held_out: File
+    pooled_with: list[Key] = []
+    held_out: File  # indices into the `pooled` corpora
+
+    @property
+    def corpora(self) -> list[str]:
+        return [self.corpus, *self.pooled_with]
+
+
+class TrainDonor(OnDonorCorpora):
+    kind, Result = "donor.train", SavedDonor
+
+    train: File
     arm: Arm
     recipe: Recipe
     view: View
@@ -52,9 +62,7 @@ class Occluded(JobResult):
     groups: dict[str, OccludedGroup]
 
 
-class OccludeDonor(JobParams):
-    kind, Result, revision, gpu = "donor.occlude", Occluded, ALGORITHM, True
+class OccludeDonor(OnDonorCorpora):
+    kind, Result = "donor.occlude", Occluded
 
     donor: Need
-    corpus: Key
-    held_out: File

@@ -1,15 +1,17 @@
 """A study's plan. It is stored with the study, and a report is a plan filled in with results."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
 
 from signlab.models.arms import Arm
 from signlab.models.jobs import Key
-from signlab.models.recipes import Recipe, View
+from signlab.models.recipes import Precision, Recipe, View
 
 Subset = Literal["all", "tracked", "random"]
-Floor = Literal["scratch", "landmarks"]
+Floor = Literal["untrained", "scratch", "landmarks"]
 
 
 class CorpusUse(BaseModel):
@@ -21,11 +23,37 @@ class CorpusUse(BaseModel):
     signer_disjoint: bool | None = None
     clips: int | None = None
     words: int | None = None
+    parts: list["CorpusUse"] = []  # of a pool of donor corpora, which has no version of its own
+
+    @classmethod
+    def pool(cls, parts: list["CorpusUse"]) -> "CorpusUse":
+        """These donor corpora as one."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            name=" + ".join(part.name for part in parts),
+            language=parts[0].language if len({part.language for part in parts}) == 1 else "",
+            synthetic=any(part.synthetic for part in parts),
+            split_by=" or ".join(dict.fromkeys(str(part.split_by) for part in parts)),
+            signer_disjoint=all(part.signer_disjoint for part in parts),
+            clips=sum(part.clips or 0 for part in parts),
+            words=sum(part.words or 0 for part in parts),
+            parts=parts,
+        )
+
+    @property
+    def versions(self) -> list[str]:
+        """Its own, or its parts' in a fixed order."""
+        return sorted(part.version for part in self.parts or [self] if part.version)
 
     @property
     def title(self) -> str:
         """The name with the marks that must follow it wherever it shows."""
-        marks = ["synthetic"] * self.synthetic + ["not signer-disjoint"] * (self.signer_disjoint is False)
+        if self.parts:
+            return " + ".join(part.title for part in self.parts)
+        marks = ["synthetic"] if self.synthetic else []
+        if self.signer_disjoint is False:
+            marks.append("not signer-disjoint")
         return f"{self.name} ({', '.join(marks)})" if marks else self.name
 
 
@@ -33,6 +61,12 @@ class ArmPlan(BaseModel):
     arm: Arm
     training: Recipe
     finetune: Recipe
+    donor: CorpusUse | None = None  # in place of the study's
+
+    def in_precision(self, precision: Precision | None) -> "ArmPlan":
+        """These settings, with all training in this precision."""
+        recipes = {stage: replace(getattr(self, stage), precision=precision) for stage in ("training", "finetune")}
+        return self.model_copy(update=recipes)
 
 
 class DonorPlan(BaseModel):
@@ -92,7 +126,10 @@ class Plan(BaseModel):
     donors: list[DonorPlan] = []
     episodes: list[EpisodePlan] = []
     series: list[Series] = []
+    floors_of: dict[str, list[str]] = {}  # by arm: the series of its floors
+    scratch: Recipe | None = None  # by which the first arm's network is trained from scratch, as a floor
     audits: list[AuditPlan] = []
+    algorithm: int = 1  # `recipes.ALGORITHM` when it was planned
     memory: float = 0  # bytes, to which the micro-batches were fitted
     in_language: bool = False
     mechanism: bool = False
@@ -101,7 +138,26 @@ class Plan(BaseModel):
 
     @property
     def synthetic(self) -> bool:
-        return any(use.synthetic for use in (self.donor, *self.targets) if use)
+        return any(use.synthetic for use in self.corpora)
+
+    @property
+    def corpora(self) -> list[CorpusUse]:
+        """The donor corpora and the targets, each once, with pools taken apart."""
+        uses = [self.donor, *(settings.donor for settings in self.settings.values()), *self.targets]
+        return list({part.name: part for use in uses if use for part in use.parts or [use]}.values())
+
+    def donor_of(self, arm: str) -> CorpusUse | None:
+        """What the arm's donors learnt from."""
+        return (self.settings[arm].donor if arm in self.settings else None) or self.donor
+
+    def seeds(self) -> dict[str, int]:
+        """How many donors each arm has that is trained here."""
+        return Counter(donor.arm for donor in self.donors if donor.clips and donor.size == 1)
+
+    def floors(self, arm: str) -> list[Series]:
+        """The series of the floors that stand beside this arm."""
+        own = self.floors_of.get(arm)
+        return [series for series in self.series if series.floor and (own is None or series.id in own)]
 
     def count_cells(self) -> int:
         return sum(series.meets(episode) for series in self.series for episode in self.episodes)

@@ -74,7 +74,7 @@ class Accuracy(BaseModel):
 class FloorAccuracy(BaseModel):
     """The accuracy that can be had without a donor."""
 
-    floor: Literal["chance", "scratch", "landmarks"]
+    floor: Literal["chance", "untrained", "scratch", "landmarks"]
     target: str | None
     shots: int | None
     accuracy: float

@@ -4,7 +4,12 @@ from signlab.models.stats.comparison import MAX_DONORS, alpha_at
 from signlab.models.transfer.report.records import Advice, Gain, Interval, Report, Span
 
 METHODS = {"finetune": "fine-tuning", "prototype": "prototypes"}
-FLOORS = {"chance": "chance", "scratch": "training from scratch", "landmarks": "raw landmarks"}
+FLOORS = {
+    "chance": "chance",
+    "untrained": "the same encoder, untrained",
+    "scratch": "training from scratch",
+    "landmarks": "raw landmarks",
+}
 
 
 def method_name(method: str) -> str:

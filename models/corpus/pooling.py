@@ -1,6 +1,9 @@
 """Join corpora end to end on disk, so that memory stays flat however many clips there are."""
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +18,47 @@ _FRAME_ARRAYS: dict[str, tuple[tuple[int, ...], type, float]] = {
     "time": ((), np.float32, np.nan),
     "recovered": ((2,), bool, False),
 }
+
+
+def pooled(corpora: Sequence[Corpus]) -> Corpus:
+    """Several corpora as one, in this order, to train a donor on. One corpus is returned as it is.
+
+    Words, signers, sessions and clip ids stay distinct between them, since the same name need not mean the same sign
+    or person: see `pooled_name`.
+    """
+    if len(corpora) == 1:
+        return corpora[0]
+    parts = (_marked(chunk, number) for number, corpus in enumerate(corpora) for chunk in corpus.chunks())
+    with tempfile.TemporaryDirectory() as folder:  # a mapped file outlives its name
+        pool = concatenate(parts, Path(folder))
+    return pool if len({corpus.language for corpus in corpora}) == 1 else replace(pool, language="")
+
+
+def pooled_words(corpora: Sequence[Corpus]) -> np.ndarray:
+    """The `label` of their pool, without reading any frames."""
+    if len(corpora) == 1:
+        return corpora[0].label
+    return np.concatenate([_marked(corpus, number).label for number, corpus in enumerate(corpora)])
+
+
+def unpooled(corpora: Sequence[Corpus], clips: np.ndarray) -> list[np.ndarray]:
+    """Indices into the pool of these corpora, as indices into each of them."""
+    bounds = np.cumsum([0, *map(len, corpora)])
+    return [clips[(start <= clips) & (clips < end)] - start for start, end in pairwise(bounds)]
+
+
+def pooled_name(number: int, name: str) -> str:
+    """What a name of the corpus at this index becomes in a pool: "2:book" in the second. Unknown stays unknown."""
+    return f"{number + 1}:{name}" if name else ""
+
+
+def _marked(corpus: Corpus, number: int) -> Corpus:
+    def marked(names: np.ndarray) -> np.ndarray:
+        return np.array([pooled_name(number, name) for name in names.tolist()], str)
+
+    columns = {name: marked(column) if name == "session" else column for name, column in corpus.columns.items()}
+    label, signer, clip_id = map(marked, (corpus.label, corpus.signer, corpus.clip_id))
+    return replace(corpus, label=label, signer=signer, clip_id=clip_id, columns=columns)
 
 
 def concatenate(parts: Iterable[Corpus], folder: Path) -> Corpus:
