@@ -25,31 +25,31 @@ _KINDS_BY_SUFFIX = {".txt": ("text",), ".npy": _ARRAY_KINDS, ".h5": _ARRAY_KINDS
 _READS = {"text": "a transcript, as text or a .txt file", "precomputed": "features in a .npy or HDF5 file"}
 
 
-class Choice(Strict):
+class DetectorChoice(Strict):
     """Narrows a study's detectors. Of those left that can read the input, the best on validation answers."""
 
     architecture: Architecture | None = None
     features: Name | None = None
 
 
-class Question(Choice):
+class TopicRequest(DetectorChoice):
     transcript: str | None = None
     path: Annotated[str | None, Field(pattern=r"^[^\x00]+$", description="Below one of SIGNLAB_IMPORT_ROOTS")] = None
 
 
-def ask(store: Store, source: str, question: Question) -> jobs.JobDetail:
+def ask(store: Store, source: str, request: TopicRequest) -> jobs.JobDetail:
     """`source` is the id of a study, or of one detector."""
-    if question.transcript is not None and question.path is None:
-        return _ask_text(store, source, question, "The transcript", question.transcript)
-    if question.path is None or question.transcript is not None:
+    if request.transcript is not None and request.path is None:
+        return _ask_text(store, source, request, "The transcript", request.transcript)
+    if request.path is None or request.transcript is not None:
         raise InputError("Give either `transcript` or `path`.")
-    path = server_path(store, question.path)
+    path = server_path(store, request.path)
     if path.suffix.lower() == ".txt":
-        return _ask_text(store, source, question, path.name, _transcript(path, path.name))
-    return _start(store, path.name, _chosen(store, source, question, path.suffix), path=str(path))
+        return _ask_text(store, source, request, path.name, _transcript(path, path.name))
+    return _start(store, path.name, _chosen(store, source, request, path.suffix), path=str(path))
 
 
-def ask_upload(store: Store, source: str, choice: Choice, upload: uploads.Upload) -> jobs.JobDetail:
+def ask_upload(store: Store, source: str, choice: DetectorChoice, upload: uploads.Upload) -> jobs.JobDetail:
     """The file is kept only until it has been read."""
     name = upload.only_name()
     if (suffix := Path(name).suffix.lower()) != ".txt":
@@ -65,7 +65,7 @@ def _transcript(path: Path, name: str) -> str:
         return as_text(file.read(4 * MAX_CHARACTERS + 4), name)
 
 
-def _ask_text(store: Store, source: str, choice: Choice, name: str, transcript: str) -> jobs.JobDetail:
+def _ask_text(store: Store, source: str, choice: DetectorChoice, name: str, transcript: str) -> jobs.JobDetail:
     if len(transcript) > MAX_CHARACTERS:
         raise TooLargeError(f"A transcript may have {MAX_CHARACTERS:,} characters at most.")
     if not (transcript := " ".join(transcript.replace("\0", " ").encode(errors="replace").decode().split())):
@@ -77,7 +77,7 @@ def _start(store: Store, name: str, detector: str, **given: str) -> jobs.JobDeta
     return jobs.start(store, FindTopic(name=name, detector=detector, **given).job(f"Find the topic: {name}"))
 
 
-def _chosen(store: Store, source: str, choice: Choice, suffix: str) -> str:
+def _chosen(store: Store, source: str, choice: DetectorChoice, suffix: str) -> str:
     with store.read() as db:
         if (study := db.get(Study, source)) is None:
             kinds = {source: topics.find_detector(db, source).recipe.kind}
@@ -91,7 +91,7 @@ def _chosen(store: Store, source: str, choice: Choice, suffix: str) -> str:
     return next((detector for detector in able if kinds[detector] == "precomputed"), able[0])
 
 
-def _ranked(runs: list[Run], choice: Choice) -> list[Run]:
+def _ranked(runs: list[Run], choice: DetectorChoice) -> list[Run]:
     """Best on validation first, ties going to the surer search. The majority class ignores its input, so is last."""
     if not runs:
         raise ConflictError("This study has no trained detector yet.")

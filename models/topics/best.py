@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Arrays, Sample, Trial
+from signlab.models.topics.detector import Arrays, Detector, Sample, Trial
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.floors import fit_words, words_from_arrays, words_to_arrays
 from signlab.models.topics.folds import Fold
@@ -29,11 +29,13 @@ class Encoder(Protocol):
         """All that decides its vectors."""
 
     def embed(self, transcript: str) -> np.ndarray:
-        """(passages, width)."""
+        """(passages, width): a vector for each passage of the transcript."""
 
-    def parameters(self) -> int: ...
+    def parameters(self) -> int:
+        """The number of the model's parameters."""
 
-    def flops(self, transcript: str) -> int: ...
+    def flops(self, transcript: str) -> int:
+        """The operations that embedding this transcript takes."""
 
 
 def _summary(sample: Sample, encoders: Sequence[Encoder]) -> list[np.ndarray]:
@@ -44,7 +46,9 @@ def _summary(sample: Sample, encoders: Sequence[Encoder]) -> list[np.ndarray]:
 
 
 @dataclass(frozen=True, eq=False)
-class Best:
+class Best(Detector):
+    """A kernel ridge classifier, with the sentence encoders and TF-IDF weights that summarise a transcript for it."""
+
     classifier: KernelRidge
     encoders: Sequence[Encoder]
     words: TfidfVectorizer | None
@@ -58,7 +62,7 @@ class Best:
         folds: Sequence[Fold],
         encoders: Sequence[Encoder] = (),
     ) -> tuple[Self, list[Trial]]:
-        """The samples are read one at a time. Transcripts need `encoders`."""
+        """The fitted detector, and every trial. The samples are read one at a time. Transcripts need `encoders`."""
         summaries, transcripts = [], []
         for sample in samples:
             summaries.append(_summary(sample, encoders))
@@ -71,29 +75,31 @@ class Best:
         return cls(classifier, encoders, words), trials
 
     def scores(self, sample: Sample) -> np.ndarray:
+        """(topics,) probabilities."""
         width = len(self.classifier.centre) // 2
         if not isinstance(sample, str) and sample.shape[1] != width:
             raise InputError(f"The detector takes features {width} wide; these are {sample.shape[1]} wide.")
         row = sparse.csr_array(self.words.transform([sample]) if self.words else (1, 1))
         return self.classifier.scores([view[None] for view in _summary(sample, self.encoders)], row)[0]
 
-    def attention(self, sample: Sample) -> None:
-        return None
-
     def parameters(self) -> int:
+        """The classifier's numbers, and those of the pretrained encoders."""
         return self.classifier.size() + sum(encoder.parameters() for encoder in self.encoders)
 
     def flops(self, sample: Sample) -> int:
+        """The operations of summarising the sample and classifying it."""
         summarising = sum(e.flops(sample) for e in self.encoders) if isinstance(sample, str) else 2 * sample.size
         return summarising + 2 * self.classifier.size()
 
     def to_arrays(self) -> Arrays:
+        """All that `from_arrays` needs. Of the encoders, only their versions."""
         versions = np.array(json.dumps([asdict(encoder.version) for encoder in self.encoders]))
         words = words_to_arrays(self.words) if self.words else {}
         return {**self.classifier.to_arrays(), **words, "versions": versions}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, encoder: Callable[[EncoderVersion], Encoder]) -> Self:
+        """The detector that `to_arrays` saved. `encoder` loads a sentence encoder."""
         if "versions" in arrays:
             versions = [EncoderVersion(**version) for version in json.loads(str(arrays["versions"]))]
         else:  # the first format has only names

@@ -18,6 +18,8 @@ _SHOULDER_WIDTH, _CENTRE = 0.25, 0.5  # in the joined video's image
 
 @dataclass(frozen=True)
 class Construction:
+    """How many topics and videos to construct, and from which mix of signs."""
+
     topics: int = 10
     signs: int = 30  # in a video
     on_topic: float = 0.6  # the share of its signs from the topic's own words; the rest are common to all topics

@@ -11,6 +11,8 @@ Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Attention:
+    """How much weight a network gave each stretch of a video or transcript."""
+
     weights: list[float]  # over stretches of equal length, in order; they sum to 1
     text: list[str] = field(default_factory=list)  # of each stretch, for a transcript
 
@@ -45,13 +47,20 @@ def ranked(topics: list[str], scores: np.ndarray) -> list[TopicScore]:
 
 
 class Detector(Protocol):
+    """A trained model that gives a video or transcript a score for each topic."""
+
     def scores(self, sample: Sample) -> np.ndarray:
         """(topics,) probabilities."""
 
-    def attention(self, sample: Sample) -> Attention | None: ...
+    def attention(self, sample: Sample) -> Attention | None:
+        """Where in the sample it looked. Only networks can tell."""
+        return None
 
-    def parameters(self) -> int: ...
+    def parameters(self) -> int:
+        """How many numbers it has learnt."""
 
-    def flops(self, sample: Sample) -> int: ...
+    def flops(self, sample: Sample) -> int:
+        """The operations of one prediction for this sample."""
 
-    def to_arrays(self) -> Arrays: ...
+    def to_arrays(self) -> Arrays:
+        """All that is needed to load it again."""

@@ -10,40 +10,46 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Arrays, Sample, Trial, winner
+from signlab.models.topics.detector import Arrays, Detector, Sample, Trial, winner
 
 INVERSE_PENALTIES = (1, 10, 100)
 
 
 @dataclass(frozen=True, eq=False)
-class Majority:
+class Majority(Detector):
+    """The floor that always names the commonest training topic."""
+
     shares: np.ndarray  # (topics,) of the training videos
 
     @classmethod
     def fit(cls, labels: np.ndarray, topics: int) -> Self:
+        """From the topic number of each training video."""
         return cls(np.bincount(labels, minlength=topics) / len(labels))
 
     def scores(self, sample: Sample) -> np.ndarray:
+        """The topics' shares, whatever the sample."""
         return self.shares
 
-    def attention(self, sample: Sample) -> None:
-        return None
-
     def parameters(self) -> int:
+        """Zero: the shares are counted, not learnt."""
         return 0
 
     def flops(self, sample: Sample) -> int:
+        """Zero: it does not read the sample."""
         return 0
 
     def to_arrays(self) -> Arrays:
+        """All that `from_arrays` needs."""
         return {"shares": self.shares}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
+        """The detector that `to_arrays` saved."""
         return cls(arrays["shares"])
 
 
 def fit_words(transcripts: Sequence[str]) -> TfidfVectorizer:
+    """TF-IDF weights of the transcripts' words, without English stop words."""
     try:
         return TfidfVectorizer(sublinear_tf=True, stop_words="english").fit(transcripts)
     except ValueError as error:
@@ -51,17 +57,21 @@ def fit_words(transcripts: Sequence[str]) -> TfidfVectorizer:
 
 
 def words_to_arrays(words: TfidfVectorizer) -> Arrays:
+    """A fitted vectoriser's vocabulary and inverse document frequencies."""
     return {"words": np.array("\n".join(words.get_feature_names_out())), "idf": words.idf_}
 
 
 def words_from_arrays(arrays: Arrays) -> TfidfVectorizer:
+    """The vectoriser that `words_to_arrays` saved."""
     words = TfidfVectorizer(sublinear_tf=True, vocabulary=str(arrays["words"]).split("\n"))
     words.idf_ = arrays["idf"]
     return words
 
 
 @dataclass(frozen=True, eq=False)
-class Tfidf:
+class Tfidf(Detector):
+    """The floor for transcripts: logistic regression on their TF-IDF."""
+
     words: TfidfVectorizer
     weights: np.ndarray  # (words, topics)
     bias: np.ndarray  # (topics,)
@@ -84,25 +94,28 @@ class Tfidf:
         return detectors[winner(trials)], trials
 
     def scores(self, sample: Sample) -> np.ndarray:
+        """(topics,) probabilities."""
         return softmax((self.words.transform([sample]) @ self.weights)[0] + self.bias)
 
-    def attention(self, sample: Sample) -> None:
-        return None
-
     def parameters(self) -> int:
+        """The number of weights and biases."""
         return self.weights.size + self.bias.size
 
     def flops(self, sample: Sample) -> int:
+        """A multiplication and an addition for each topic and each known word of the transcript."""
         return 2 * max(self.words.transform([sample]).nnz, 1) * len(self.bias)
 
     def to_arrays(self) -> Arrays:
+        """All that `from_arrays` needs."""
         return {**words_to_arrays(self.words), "weights": self.weights, "bias": self.bias}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
+        """The detector that `to_arrays` saved."""
         return cls(words_from_arrays(arrays), arrays["weights"], arrays["bias"])
 
 
 def scored(settings: dict[str, float], probabilities: np.ndarray, labels: np.ndarray) -> Trial:
+    """The trial whose settings gave these (videos, topics) probabilities: its accuracy and cross-entropy."""
     loss = -np.log(np.maximum(probabilities[np.arange(len(labels)), labels], 1e-12)).mean()
     return Trial(settings, 100 * float(np.mean(probabilities.argmax(axis=1) == labels)), float(loss))

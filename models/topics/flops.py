@@ -12,6 +12,7 @@ from signlab.models.topics.networks import Network, Shape
 
 
 def parameters(network: nn.Module) -> int:
+    """The number of the network's parameters."""
     return sum(parameter.numel() for parameter in network.parameters())
 
 
@@ -27,6 +28,6 @@ def counted(run: Callable[[], object]) -> int:
 
 
 def flops(network: Network, shape: Shape, steps: int) -> int:
-    """Of one prediction for a video of this many steps."""
+    """The operations of one prediction for a video of this many steps."""
     x = torch.zeros(1, steps, dtype=torch.long) if shape.text else torch.zeros(1, steps, shape.inputs)
     return counted(lambda: network.eval()(x, torch.tensor([steps])))

@@ -44,7 +44,7 @@ def nodes_of(joints: np.ndarray) -> np.ndarray:
 
 
 def bones_of(joints: np.ndarray) -> np.ndarray:
-    """(frames, 49, channels)."""
+    """(frames, 49, channels): the vector from each bone's first joint to its second."""
     return joints[:, 1:] - joints[:, PARENT]
 
 

@@ -178,14 +178,14 @@ class TrainedNetwork(JobResult):
     settings: Settings | None = None
 
 
-class Training(JobParams):
+class TrainingParams(JobParams):
     """What all jobs that train have in common."""
 
     architecture: str
     dataset: Need
 
 
-class TryNetwork(Training):
+class TryNetwork(TrainingParams):
     """Train a network at one point of its search."""
 
     kind, Result, revision, gpu = "topics.trial", TrainedNetwork, 1, True
@@ -211,7 +211,7 @@ class PlannedTrial(Record):
     point: dict[str, Value]
 
 
-class RunNetwork(Training):
+class RunNetwork(TrainingParams):
     """Train a network with this seed at the winning point of its search, and test it."""
 
     kind, Result, revision, gpu = "topics.run", TestedDetector, 1, True
@@ -220,7 +220,7 @@ class RunNetwork(Training):
     seed: int
 
 
-class FitDetector(Training):
+class FitDetector(TrainingParams):
     """Search, fit and test a detector that has no randomness."""
 
     kind, Result, revision = "topics.fit", TestedDetector, 1

@@ -15,7 +15,7 @@ from signlab.models.topics.detector import Arrays, Trial, winner
 from signlab.models.topics.floors import scored
 from signlab.models.topics.folds import Fold
 
-SHARPNESSES = (1.0, 2.0)
+KERNEL_GAMMAS = (1.0, 2.0)  # kernel = exp(gamma * (cosine - 1)); reports and stored detectors say `sharpness`
 WORD_WEIGHTS = (0.15, 0.4)
 RIDGES = (0.03, 0.1, 0.3)
 MOST_VIDEOS = 12_000  # the kernel and its inverse then take about 6 GB
@@ -88,7 +88,7 @@ class KernelRidge:
         support, targets = _joined(views, centre), np.eye(topics)[labels]
         cosines, shared = support @ support.T, (words @ words.T).toarray()
         trials, temperatures = [], []
-        for sharpness, word_weight in itertools.product(SHARPNESSES, WORD_WEIGHTS if words.nnz else [0.0]):
+        for sharpness, word_weight in itertools.product(KERNEL_GAMMAS, WORD_WEIGHTS if words.nnz else [0.0]):
             kernel = _kernel(cosines, shared, sharpness, word_weight)
             for ridge in RIDGES:
                 output = cross_validated(kernel, targets, ridge, folds)
@@ -112,6 +112,7 @@ class KernelRidge:
         return self.support.size + self.support_words.nnz + self.weights.size
 
     def to_arrays(self) -> Arrays:
+        """All that `from_arrays` needs."""
         words = self.support_words
         dense = {name: np.asarray(value) for name, value in vars(self).items() if name != "support_words"}
         return dense | {
@@ -123,5 +124,6 @@ class KernelRidge:
 
     @classmethod
     def from_arrays(cls, a: Arrays) -> Self:
+        """The classifier that `to_arrays` saved."""
         words = sparse.csr_array((a["data"], a["indices"], a["indptr"]), shape=tuple(a["shape"]))
         return cls(a["centre"], a["support"], words, a["weights"], float(a["sharpness"]), float(a["word_weight"]))

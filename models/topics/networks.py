@@ -24,6 +24,8 @@ class Shape:
 
 
 class Network(nn.Module):
+    """What training and detectors need of each of the three networks."""
+
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         """(batch, topics) logits."""
         raise NotImplementedError
@@ -40,7 +42,10 @@ def _input_layer(shape: Shape, embedding: int) -> tuple[nn.Module, int]:
 
 
 class Lstm(Network):
-    """Each direction is its own module and sees its padding last: packed sequences miss the CPU's fused kernel."""
+    """A bidirectional LSTM with attention pooling.
+
+    Each direction is its own module and sees its padding last: packed sequences miss the CPU's fused kernel.
+    """
 
     def __init__(self, shape: Shape, s: Settings) -> None:
         super().__init__()
@@ -66,9 +71,11 @@ class Lstm(Network):
         return self.pool(x, mask)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, topics) logits."""
         return self.head(self._pooled(x, lengths)[0])
 
     def attention(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, steps) weights of the pooling."""
         return self._pooled(x, lengths)[1]
 
 
@@ -83,6 +90,7 @@ class Subsampler(nn.Module):
         )
 
     def forward(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """The shortened (batch, steps, width) frames, and their new lengths."""
         x = x.transpose(1, 2)  # (batch, channels, steps)
         for convolution in self.convolutions:
             # The kernel reaches past a video's end, and must find zeros there as it would alone.
@@ -92,6 +100,8 @@ class Subsampler(nn.Module):
 
 
 class Transformer(Network):
+    """A Transformer encoder over pieces or subsampled frames, read by attention pooling or a class token."""
+
     def __init__(self, shape: Shape, s: Settings) -> None:
         super().__init__()
         self.positions = s.positions
@@ -121,11 +131,13 @@ class Transformer(Network):
         return x, mask
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, topics) logits."""
         x, mask = self._before_last_layer(x, lengths)
         x = self.norm(self.layers[-1](x, mask))
         return self.head(x[:, 0] if self.pool is None else self.pool(x, mask)[0])
 
     def attention(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, positions) weights of the pooling, or of the class token's attention in the last layer."""
         x, mask = self._before_last_layer(x, lengths)
         last = self.layers[-1]
         if self.pool is not None:
@@ -136,26 +148,32 @@ class Transformer(Network):
 
 
 class CrossAttentionLayer(nn.Module):
+    """Pre-norm attention of queries over inputs, then a feed-forward."""
+
     def __init__(self, query_width: int, input_width: int, s: Settings) -> None:
         super().__init__()
         self.query_residual = s.query_residual
         self.query_norm = nn.LayerNorm(query_width)
         self.input_norm = nn.LayerNorm(input_width)
-        self.attention = layers.Attention(query_width, input_width, s.attention_width, s.cross_heads)
+        self.attention = layers.MultiHeadAttention(query_width, input_width, s.attention_width, s.cross_heads)
         self.feed_forward = layers.feed_forward(query_width, s.cross_widening * query_width)
         self.dropout = nn.Dropout(s.dropout)
 
     def forward(self, queries: Tensor, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        """The same shape as `queries`. The mask is that of `inputs`."""
         x = self.dropout(self.attention(self.query_norm(queries), self.input_norm(inputs), mask))
         if self.query_residual:
             x = x + queries
         return x + self.dropout(self.feed_forward(x))
 
     def weights(self, queries: Tensor, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        """(batch, queries, inputs) attention, the mean over heads."""
         return self.attention.weights(self.query_norm(queries), self.input_norm(inputs), mask)
 
 
 class Perceiver(Network):
+    """PerceiverIO: learnt latents attend to the input and to each other, and one learnt query reads them."""
+
     def __init__(self, shape: Shape, s: Settings) -> None:
         super().__init__()
         self.positions, self.blocks = s.positions, s.blocks
@@ -183,6 +201,7 @@ class Perceiver(Network):
         return latents
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, topics) logits."""
         latents = self._encoded(*self._inputs(x, lengths))
         return self.out(self.decoder(self.query.expand(len(x), -1, -1), latents)[:, 0])
 
@@ -195,5 +214,6 @@ class Perceiver(Network):
 
 
 def build(architecture: str, shape: Shape, settings: Settings) -> Network:
+    """An untrained network of this architecture."""
     settings.check(architecture)
     return {"lstm": Lstm, "transformer": Transformer, "perceiver": Perceiver}[architecture](shape, settings)

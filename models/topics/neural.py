@@ -9,7 +9,7 @@ import torch
 
 from signlab.models.errors import InputError
 from signlab.models.topics import flops
-from signlab.models.topics.detector import Arrays, Attention, Sample
+from signlab.models.topics.detector import Arrays, Attention, Detector, Sample
 from signlab.models.topics.networks import Network, Shape, build
 from signlab.models.topics.pieces import Pieces
 from signlab.models.topics.settings import Settings
@@ -19,7 +19,9 @@ MOST_STRETCHES = 400  # of attention, so that an answer stays small however long
 
 
 @dataclass(frozen=True, eq=False)
-class NeuralDetector:
+class NeuralDetector(Detector):
+    """A trained network and, for transcripts, its vocabulary."""
+
     architecture: str
     shape: Shape
     settings: Settings
@@ -36,10 +38,12 @@ class NeuralDetector:
 
     @torch.no_grad()
     def scores(self, sample: Sample) -> np.ndarray:
+        """(topics,) probabilities."""
         return self.network.eval()(*self._batch(sample))[0].softmax(0).cpu().numpy()
 
     @torch.no_grad()
     def attention(self, sample: Sample) -> Attention:
+        """Over a transcript's words, or over equal stretches of a video."""
         weights = self.network.eval().attention(*self._batch(sample))[0].cpu().numpy()
         count = min(len(weights), MOST_STRETCHES)
         if isinstance(sample, str) and self.pieces is not None:
@@ -49,13 +53,16 @@ class NeuralDetector:
         return Attention(np.diff(total).round(6).tolist())
 
     def parameters(self) -> int:
+        """The number of the network's parameters."""
         return flops.parameters(self.network)
 
     def flops(self, sample: Sample) -> int:
+        """Counted on a CPU, for an input of the sample's length."""
         steps = int(self._batch(sample)[1])
         return flops.flops(build(self.architecture, self.shape, self.settings), self.shape, steps)
 
     def to_arrays(self) -> Arrays:
+        """All that `from_arrays` needs."""
         arrays = {f"weights/{name}": value.cpu().numpy() for name, value in self.network.state_dict().items()}
         arrays["design"] = np.array(json.dumps([self.architecture, asdict(self.shape), asdict(self.settings)]))
         if self.pieces is not None:
@@ -64,6 +71,7 @@ class NeuralDetector:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, device: str = "cpu") -> Self:
+        """The detector that `to_arrays` saved."""
         architecture, shape, settings = json.loads(str(arrays["design"]))
         shape, settings = Shape(**shape), Settings(**settings)
         network = build(architecture, shape, settings)

@@ -32,6 +32,8 @@ def fit_pieces(transcripts: Sequence[str], vocabulary: int) -> bytes:
 
 
 class Pieces:
+    """A vocabulary from `fit_pieces`."""
+
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
@@ -40,6 +42,7 @@ class Pieces:
         return self._processor.get_piece_size()
 
     def encode(self, transcript: str) -> np.ndarray:
+        """(pieces,) ids. A transcript that has none gets the unknown piece."""
         return np.array(self._processor.encode(transcript) or [self._processor.unk_id()], np.int64)
 
     def spell(self, transcript: str) -> list[str]:

@@ -13,7 +13,7 @@ from signlab.models.topics.lifting import lift
 
 @dataclass(frozen=True, eq=False)
 class Poses:
-    """Either from MediaPipe, with depth, or from a 2D tracker such as OpenPose, which is lifted."""
+    """One video's 50 joints: from MediaPipe, with depth, or from a 2D tracker such as OpenPose, which is lifted."""
 
     xy: np.ndarray  # (frames, 50, 2) in any unit that is the same for x and y; NaN = not tracked
     z: np.ndarray | None = None  # (frames, 50) in that unit, as MediaPipe gives it: each hand's from its own base
@@ -29,7 +29,7 @@ class Poses:
         return cls(joints[..., :2], joints[..., 2] if has_depth else None, fps=fps)
 
     def in_three_dimensions(self) -> np.ndarray:
-        """(frames, 50, 3)."""
+        """(frames, 50, 3) joints, lifted if they have no depth."""
         if np.isnan(self.xy).all():
             raise InputError("No signer was found in any frame.")
         if self.z is None:
@@ -47,10 +47,10 @@ class Poses:
 
 
 def cartesian(joints: np.ndarray) -> np.ndarray:
-    """(frames, 150) from (frames, 50, 3)."""
+    """(frames, 150) standardised coordinates from (frames, 50, 3) joints."""
     return geometry.standardised(joints)
 
 
 def angular(joints: np.ndarray) -> np.ndarray:
-    """(frames, 288) from (frames, 50, 3)."""
+    """(frames, 288) standardised bone rotations from (frames, 50, 3) joints."""
     return geometry.standardised(geometry.rotations(joints))

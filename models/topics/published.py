@@ -27,6 +27,8 @@ _TEST_VIDEOS_BY_TOPIC = [5, 6, 7, 8, 13, 15, 17, 21, 24, 33]
 
 @dataclass(frozen=True)
 class Published:
+    """The paper's figures for one architecture and kind of features."""
+
     architecture: str
     features: str
     accuracy: float

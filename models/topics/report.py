@@ -23,6 +23,8 @@ _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about
 
 @dataclass(frozen=True)
 class Data:
+    """What the report needs to know of a study's videos."""
+
     topics: list[str]
     videos: dict[str, int]  # by split
     test_labels: list[int]
@@ -59,8 +61,8 @@ class Run(Outcome):
 
 
 @dataclass(frozen=True)
-class Gain:
-    """Over a floor, on the same test videos. Its interval counts the spread of both runs and videos."""
+class FloorGain:
+    """A detector's gain over a floor on the same test videos. Its interval counts the spread of runs and videos."""
 
     floor: str
     gain: float
@@ -72,6 +74,8 @@ class Gain:
 
 @dataclass(frozen=True)
 class DetectorScore:
+    """The test and validation accuracy of one run."""
+
     id: str
     seed: int
     accuracy: float
@@ -80,6 +84,8 @@ class DetectorScore:
 
 @dataclass(frozen=True)
 class Result:
+    """One architecture on one kind of features, over all its runs."""
+
     architecture: str
     features: str
     accuracy: float  # the mean over runs
@@ -91,7 +97,7 @@ class Result:
     parameters: int
     flops: int
     flops_steps: int | None
-    over_floor: Gain | None
+    over_floor: FloorGain | None
     published: Published | None
     detectors: list[DetectorScore]
     settings: dict[str, Any]
@@ -126,11 +132,12 @@ class TopicReport(StudyReport):
 
 
 def confusion(labels: np.ndarray, predictions: np.ndarray, topics: int) -> np.ndarray:
+    """[true][predicted] numbers of videos."""
     return np.bincount(labels * topics + predictions, minlength=topics**2).reshape(topics, topics)
 
 
 def macro_f1(counts: np.ndarray) -> float:
-    """Over the topics that are present or predicted."""
+    """The mean F1 in percent of a confusion matrix, over the topics that are present or predicted."""
     totals = counts.sum(axis=0) + counts.sum(axis=1)
     return 100 * float(np.mean(2 * np.diag(counts)[totals > 0] / totals[totals > 0]))
 
@@ -160,7 +167,7 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def leader(results: Sequence[Result]) -> Result:
-    """Picked on validation, because the best of several test figures flatters."""
+    """The result that is best on validation. The best of several test figures would flatter."""
     return max(results, key=lambda result: result.validation_accuracy)
 
 
@@ -230,9 +237,11 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
     )
 
 
-def _gain(correct: np.ndarray, random: bool, floor: str, floor_correct: np.ndarray) -> Gain:
+def _gain(correct: np.ndarray, random: bool, floor: str, floor_correct: np.ndarray) -> FloorGain:
     """What has no randomness would repeat itself exactly, so its one run stands for two."""
     arm, baseline = correct if random else np.tile(correct, (2, 1)), np.tile(100.0 * floor_correct, (2, 1))
     found = comparison.compare(arm, baseline, Sampling.simple(correct.shape[1]), deterministic=True)
     low, high = (None if end is None else min(max(end, -100.0), 100.0) for end in (found.low, found.high))
-    return Gain(floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs").replace("seed ", ""))
+    return FloorGain(
+        floor, found.gain, low, high, found.p, found.verdict.replace("donors", "runs").replace("seed ", "")
+    )

@@ -11,7 +11,7 @@ _MAY_BE_ZERO = (*_SHARES, "weight_decay", "warmup", "crop", "updates")
 
 @dataclass(frozen=True)
 class Settings:
-    """A step is one frame, or one piece of a transcript."""
+    """A network's sizes and how it is trained. A step is one frame, or one piece of a transcript."""
 
     layers: int = 1
     width: int = 256  # the LSTM's state per direction, the Transformer's d, the Perceiver's latent

@@ -37,6 +37,8 @@ MOST_TRIALS = 500
 
 
 class TopicSpec(Strict):
+    """Which detectors to train on which features of which videos."""
+
     name: Name = "Topic detection"
     data: Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
     features: Annotated[Several[Name], Field(max_length=20)] = ["text"]
@@ -74,6 +76,7 @@ class TopicSpec(Strict):
         return self
 
     def kind(self, features: str) -> Kind:
+        """How the features of this name are made. Those under a user's own name are precomputed."""
         return FEATURES[features][0] if features in FEATURES else "precomputed"
 
     def column_names(self, features: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from signlab.models.reports import Table
-from signlab.models.topics.report import Gain, Result, TopicReport
+from signlab.models.topics.report import FloorGain, Result, TopicReport
 
 NAMES = {
     "lstm": "LSTM",
@@ -24,10 +24,12 @@ NAMES = {
 
 
 def name(key: str) -> str:
+    """An architecture's or a kind of features' name for readers."""
     return NAMES.get(key, key)
 
 
 def label(result: Result) -> str:
+    """Such as "LSTM · Transcripts", for a result."""
     return f"{name(result.architecture)} · {name(result.features)}"
 
 
@@ -40,14 +42,17 @@ def count(number: float) -> str:
 
 
 def spread(accuracy: float, sd: float | None) -> str:
+    """An accuracy, with its standard deviation if it has one."""
     return f"{accuracy:.1f}" + (f" ± {sd:.1f}" if sd else "")
 
 
 def point(settings: Mapping[str, object], separator: str = ", ") -> str:
+    """The settings of one trial, as they are written in a spec."""
     return separator.join(f"{key} = {str(value).lower()}" for key, value in settings.items()) or "as given"
 
 
-def gain(found: Gain | None) -> str:
+def gain(found: FloorGain | None) -> str:
+    """A gain over a floor, with its interval and verdict."""
     if found is None:
         return ""
     interval = "" if found.low is None else f" [{found.low:+.1f}, {found.high:+.1f}]"

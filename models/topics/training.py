@@ -19,6 +19,8 @@ from signlab.models.topics.videos import Videos, batches
 
 @dataclass(frozen=True)
 class Epoch:
+    """The figures at the end of one pass over the training videos."""
+
     number: int  # from 1
     updates: int  # so far
     learning_rate: float
@@ -28,7 +30,7 @@ class Epoch:
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:
-    """Accuracy on a hundred videos ties often; the loss decides then."""
+    """The most accurate on validation. Accuracy on a hundred videos ties often; the loss decides then."""
     return max(history, key=lambda epoch: (epoch.validation_accuracy, -epoch.validation_loss))
 
 
@@ -43,6 +45,7 @@ def learning_rate(s: Settings, update: int, validation_losses: Sequence[float]) 
 
 
 def finished(s: Settings, history: Sequence[Epoch]) -> bool:
+    """Whether the epochs, the updates or the patience have run out."""
     if not history:
         return False
     last, improved = history[-1], max(history, key=lambda epoch: epoch.validation_accuracy)

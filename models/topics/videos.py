@@ -9,6 +9,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Videos:
+    """The videos of one split, and their topics."""
+
     read: Callable[[int], np.ndarray]  # a video's (steps, width) frames or (steps,) pieces; may be memory-mapped
     lengths: np.ndarray  # (videos,) steps
     labels: np.ndarray  # (videos,) topic numbers
@@ -17,10 +19,12 @@ class Videos:
         return len(self.labels)
 
     def take(self, chosen: np.ndarray) -> Self:
+        """Only the videos at these positions."""
         return type(self)(lambda i: self.read(int(chosen[i])), self.lengths[chosen], self.labels[chosen])
 
     @classmethod
     def in_memory(cls, arrays: Sequence[np.ndarray], labels: np.ndarray) -> Self:
+        """From features that are already loaded."""
         return cls(arrays.__getitem__, np.array([len(array) for array in arrays]), labels)
 
 

@@ -13,7 +13,7 @@ from signlab.models.errors import InputError
 from signlab.models.topics.best import Best
 from signlab.models.topics.detector import Detector, ranked
 from signlab.models.topics.floors import Tfidf
-from signlab.models.topics.jobs import FeatureRecipe, FindTopic, Location, TestedDetector, TopicAnswer, Training
+from signlab.models.topics.jobs import FeatureRecipe, FindTopic, Location, TestedDetector, TopicAnswer, TrainingParams
 from signlab.models.topics.words import shares_a_word
 from signlab.worker.job import RunningJob
 from signlab.worker.topics import storage
@@ -44,7 +44,7 @@ def _knows_a_word(job: RunningJob[FindTopic], detector: Detector, transcript: st
         return bool(detector.words.transform([transcript]).nnz)
     with job.store.read() as db:
         training = kinds.params_of(db.get_one(Job, job.params.detector))
-    assert isinstance(training, Training)
+    assert isinstance(training, TrainingParams)
     dataset = storage.load_dataset(job, training.dataset)
     learnt = dataset.split("train", "val") if isinstance(detector, Best) else dataset.split("train")
     return shares_a_word(transcript, dataset.texts(learnt))

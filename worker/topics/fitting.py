@@ -20,7 +20,7 @@ from signlab.models.topics.jobs import (
     RunNetwork,
     TestedDetector,
     TrainedNetwork,
-    Training,
+    TrainingParams,
     TryNetwork,
     Validation,
 )
@@ -93,7 +93,7 @@ def _encoders(job: RunningJob[FitDetector], dataset: Dataset) -> list[SentenceEn
     return list(encoders.values())
 
 
-def _trained(job: RunningJob[Training], dataset: Dataset, settings: Settings, seed: int) -> TrainedNetwork:
+def _trained(job: RunningJob[TrainingParams], dataset: Dataset, settings: Settings, seed: int) -> TrainedNetwork:
     architecture, files, pieces = job.params.architecture, job.store.files, None
     if dataset.transcripts:
         pieces = Pieces(fit_pieces(dataset.texts(dataset.split("train")), settings.vocabulary))
@@ -131,7 +131,7 @@ def _trained(job: RunningJob[Training], dataset: Dataset, settings: Settings, se
 
 
 def _tested(
-    job: RunningJob[Training],
+    job: RunningJob[TrainingParams],
     dataset: Dataset,
     detector: Detector,
     file: str,

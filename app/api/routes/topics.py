@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from signlab.app.api.common import StoreOf, attachment
 from signlab.app.api.multipart import form, received, received_file
 from signlab.app.operations import jobs, studies, topics, topics_answers
-from signlab.app.operations.topics_answers import Choice, Question
+from signlab.app.operations.topics_answers import DetectorChoice, TopicRequest
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
 from signlab.models.topics.report import TopicReport
@@ -53,7 +53,7 @@ def scored_videos(store: StoreOf, id: str) -> list[topics.ScoredVideo]:
 
 
 @router.post("/{id}/predict", status_code=202)
-def predict_topic(store: StoreOf, id: str, question: Question) -> jobs.JobDetail:
+def predict_topic(store: StoreOf, id: str, question: TopicRequest) -> jobs.JobDetail:
     """`id` is a study's or a detector's. The answer is the `result` of the job."""
     return topics_answers.ask(store, id, question)
 
@@ -63,6 +63,6 @@ async def predict_topic_of_upload(
     store: StoreOf, id: str, request: Request, architecture: Architecture | None = None, features: str | None = None
 ) -> jobs.JobDetail:
     """A video, a zip of OpenPose JSON, a corpus .npz, features as .npy or HDF5, or a transcript as .txt."""
-    choice = parse(Choice, {"architecture": architecture, "features": features})
+    choice = parse(DetectorChoice, {"architecture": architecture, "features": features})
     async with received(request, store) as (_, upload):
         return await run_in_threadpool(topics_answers.ask_upload, store, id, choice, upload)

@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.charts.colours import SIDES
 from signlab.app.dashboard import components
-from signlab.app.dashboard.corpus.view import View, bar, plural
+from signlab.app.dashboard.corpus.view import CorpusView, bar, plural
 from signlab.app.links import link
 from signlab.app.operations import audits
 from signlab.models.cache_keys import key_of
@@ -26,7 +26,7 @@ _ONLY = {
 }
 
 
-def render(view: View) -> list[Any]:
+def render(view: CorpusView) -> list[Any]:
     name, conditions = view.record["name"], {key: view.query[key] for key in CONDITIONS if key in view.query}
     page = audits.list_clips(
         view.store, name, view.version, components.PAGE_SIZE, components.offset(view.query), **conditions
@@ -83,7 +83,7 @@ def render(view: View) -> list[Any]:
     ]
 
 
-def _player(view: View, clip_id: str, steps: list[Any]) -> Any:
+def _player(view: CorpusView, clip_id: str, steps: list[Any]) -> Any:
     clip = audits.play(view.store, view.record["name"], clip_id, view.version)
     about = [clip.clip_id, clip.signer, plural(len(clip.time), "frame")]
     about.append(f"{clip.time[-1]:.1f} s" if clip.timed else "frame rate unknown")

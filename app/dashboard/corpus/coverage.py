@@ -7,14 +7,14 @@ from dash import dcc, html
 from signlab.app.charts import screen
 from signlab.app.charts.colours import BLUE, MUTED, SKY
 from signlab.app.dashboard import components
-from signlab.app.dashboard.corpus.view import Breakdown, View, bar, breakdown, plural
+from signlab.app.dashboard.corpus.view import Breakdown, CorpusView, bar, breakdown, plural
 from signlab.app.operations import audits
 from signlab.models.errors import listing
 
 _MOST_COLUMNS, _MOST_DUPLICATES = 60, 50
 
 
-def render(view: View) -> list[Any]:
+def render(view: CorpusView) -> list[Any]:
     shown = breakdown(view, {"most clips": lambda row: -row.clips, "fewest clips": lambda row: row.clips}, "word")
     most = max(row.clips for row in (view.audit.words if shown.by == "word" else view.audit.signers))
     rows = [
@@ -28,7 +28,7 @@ def render(view: View) -> list[Any]:
     ]
 
 
-def _shots(view: View) -> Any:
+def _shots(view: CorpusView) -> Any:
     audit = view.audit
     rows = [
         [s.shots, bar(s.words / len(audit.words), view.link(view="clips"), BLUE, f"{s.words:,}"), f"{s.test_clips:,}"]
@@ -38,7 +38,7 @@ def _shots(view: View) -> Any:
     return components.card("Which k it supports", components.table(["k", "Words", "Test clips"], rows), caption=caption)
 
 
-def _splits(view: View) -> Any:
+def _splits(view: CorpusView) -> Any:
     if not (splits := view.audit.splits):
         return components.card("Official splits", caption="It has none.")
     rows = [
@@ -59,7 +59,7 @@ def _splits(view: View) -> Any:
     )
 
 
-def _duplicates(view: View) -> Any:
+def _duplicates(view: CorpusView) -> Any:
     if not (groups := view.audit.duplicates):
         return components.card("Duplicates", caption="No two clips have the same landmarks.")
     rows = [
@@ -81,7 +81,7 @@ def _duplicates(view: View) -> Any:
     )
 
 
-def _grid(view: View, shown: Breakdown) -> Any:
+def _grid(view: CorpusView, shown: Breakdown) -> Any:
     """The page's words by the most prolific signers, or the other way round."""
     audit = view.audit
     if not audit.signers or not shown.rows:

@@ -9,7 +9,7 @@ from signlab.app.charts.colours import BLUE, SIDES, VERMILION
 from signlab.app.charts.records import Axis, Chart, Mark, Panel, Points
 from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus.missing import mirror_button
-from signlab.app.dashboard.corpus.view import Breakdown, View, breakdown, stacked
+from signlab.app.dashboard.corpus.view import Breakdown, CorpusView, breakdown, stacked
 from signlab.app.dashboard.dominance import learned_dominance
 from signlab.app.operations import audits
 from signlab.models.audit.hands import Hands
@@ -19,7 +19,7 @@ _RULES = {"": "the paper's", "_tracked": "gaps skipped"}
 _DOTS_A_ROW = 60
 
 
-def render(view: View) -> list[Any]:
+def render(view: CorpusView) -> list[Any]:
     rule = "_tracked" if view.query.get("gaps") == "skip" else ""
     rules = components.choice("Rule", _RULES, rule, lambda value: view.changed(gaps="skip" if value else None))
     orders = {"most left": lambda row: -getattr(row, f"left_dominant{rule}"), "most clips": lambda row: -row.clips}
@@ -50,7 +50,7 @@ def render(view: View) -> list[Any]:
 _NO_ICC = "The two cannot be told apart here. It takes several named signers who share several words."
 
 
-def _icc(view: View) -> Chart:
+def _icc(view: CorpusView) -> Chart:
     audit = view.audit
     named = {
         "Leading hand": (audit.lead_icc, view.link(view="clips")),
@@ -85,7 +85,7 @@ def _icc(view: View) -> Chart:
     return Chart("icc", f"{audit.group.title()} or word?", caption, [panel] if found else [])
 
 
-def _clips(view: View, shown: Breakdown, rule: str) -> Chart:
+def _clips(view: CorpusView, shown: Breakdown, rule: str) -> Chart:
     rows = {hands.name: row for row, hands in enumerate(shown.rows)}
     clips = audits.sample_clips(view.store, view.version, shown.by, list(rows), _DOTS_A_ROW)
     placed = [(c, value) for c in clips if (value := c.tracked_laterality if rule else c.laterality) is not None]

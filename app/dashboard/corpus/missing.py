@@ -6,14 +6,14 @@ from dash import dcc, html
 
 from signlab.app.charts.colours import MUTED, SIDES
 from signlab.app.dashboard import components
-from signlab.app.dashboard.corpus.view import View, bar, breakdown, plural
+from signlab.app.dashboard.corpus.view import CorpusView, bar, breakdown, plural
 from signlab.app.links import link
 from signlab.models.audit.hands import Hands
 
 _BARS = {"hand_missing": MUTED, "left_missing": SIDES["left"], "right_missing": SIDES["right"]}
 
 
-def render(view: View) -> list[Any]:
+def render(view: CorpusView) -> list[Any]:
     shown = breakdown(
         view, {"most missing": lambda row: -row.hand_missing, "most clips": lambda row: -row.clips}, "word"
     )
@@ -32,7 +32,7 @@ def render(view: View) -> list[Any]:
     return [_findings(view), components.card("Missing hands", shown.controls, table, shown.pager, caption=caption)]
 
 
-def _findings(view: View) -> html.Section:
+def _findings(view: CorpusView) -> html.Section:
     audit, record = view.audit, view.record
     overall = audit.overall
     headline: list[Any] = [
@@ -71,7 +71,7 @@ def _findings(view: View) -> html.Section:
     )
 
 
-def _mirror_notice(view: View) -> Any:
+def _mirror_notice(view: CorpusView) -> Any:
     if view.record["mirrored"]:
         text = "This corpus is marked as mirrored. This page and new studies see it flipped. "
     elif view.audit.mirroring.looks_mirrored:
@@ -81,7 +81,7 @@ def _mirror_notice(view: View) -> Any:
     return components.notice([text, mirror_button(view)], "note" if view.record["mirrored"] else "warning")
 
 
-def mirror_button(view: View) -> Any:
+def mirror_button(view: CorpusView) -> Any:
     if "version" in view.query:
         return None
     marked = view.record["mirrored"]

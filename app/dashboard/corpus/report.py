@@ -6,10 +6,10 @@ from typing import Any
 from dash import dcc
 
 from signlab.app.dashboard import components
-from signlab.app.dashboard.corpus.view import View
+from signlab.app.dashboard.corpus.view import CorpusView
 
 
-def render(view: View) -> list[Any]:
+def render(view: CorpusView) -> list[Any]:
     record = view.record
     commonness = Counter(remark["reason"] for remark in record["skipped"])
     rows = [

@@ -16,7 +16,7 @@ from signlab.models.audit.hands import Hands
 
 
 @dataclass(frozen=True)
-class View:
+class CorpusView:
     store: Store
     record: dict[str, Any]
     query: Query
@@ -52,7 +52,7 @@ class Breakdown:
     pager: Any
 
 
-def breakdown(view: View, orders: Mapping[str, Callable[[Hands], Any]], first: str, *more: Any) -> Breakdown:
+def breakdown(view: CorpusView, orders: Mapping[str, Callable[[Hands], Any]], first: str, *more: Any) -> Breakdown:
     audit = view.audit
     by: Literal["word", "signer"] = "signer" if view.query.get("by", first) == "signer" and audit.signers else "word"
     titles = {"word": "word"} | ({"signer": audit.group} if audit.signers else {})

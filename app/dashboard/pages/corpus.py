@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.corpus import clips, coverage, leading, missing, report
-from signlab.app.dashboard.corpus.view import View, counts
+from signlab.app.dashboard.corpus.view import CorpusView, counts
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
 from signlab.app.operations import corpora, imports
@@ -45,7 +45,7 @@ def _change_stamp(store: Store, name: str) -> Any:
 def _audit(store: Store, name: str, query: Query) -> Any:
     if (current := corpora.versions(store).get(name)) is None and "version" not in query and _change(store, name):
         return None
-    view = View(store, corpora.get_corpus(store, name, query.get("version")), query)
+    view = CorpusView(store, corpora.get_corpus(store, name, query.get("version")), query)
     asks_for_clips = any(key in query for key in ("clip", *clips.CONDITIONS))
     tab = query["view"] if query.get("view") in _TABS else "clips" if asks_for_clips else "missing"
     marks = [components.badge(mark) for mark in ("synthetic", "mirrored") if view.record[mark]]

@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.charts.mechanism import clip_link
 from signlab.app.dashboard import components
-from signlab.app.dashboard.study.view import View
+from signlab.app.dashboard.study.view import TransferView
 from signlab.app.links import cells_link, link
 from signlab.app.operations import cells
 from signlab.models.transfer.report.tables import SUBSETS
@@ -16,7 +16,7 @@ _FILTERS = ("arm", "method", "target", "shots", "donor_seed", "subset", "size")
 _MOST_CLIPS = 300
 
 
-def render(view: View) -> list[Any]:
+def render(view: TransferView) -> list[Any]:
     return (
         _one(view, cells.get_cell(view.store, view.report.id, view.query["cell"]))
         if "cell" in view.query
@@ -24,7 +24,7 @@ def render(view: View) -> list[Any]:
     )
 
 
-def _list(view: View) -> list[Any]:
+def _list(view: TransferView) -> list[Any]:
     report, wanted = view.report, {name: view.query[name] for name in _FILTERS if name in view.query}
     # A gain is a difference, so an arm's cells are shown with the baseline's.
     compared = "arm" in wanted and "donor_seed" not in wanted and wanted["arm"] in report.arms
@@ -70,7 +70,7 @@ def _list(view: View) -> list[Any]:
     ]
 
 
-def _one(view: View, cell: cells.CellDetail) -> list[Any]:
+def _one(view: TransferView, cell: cells.CellDetail) -> list[Any]:
     report = view.report
 
     def versions(environment: dict[str, Any] | None) -> str:

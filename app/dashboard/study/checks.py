@@ -7,7 +7,7 @@ from dash import Input, Output, State, callback, dcc, html
 from signlab.app.charts import results
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store
-from signlab.app.dashboard.study.view import View
+from signlab.app.dashboard.study.view import TransferView
 from signlab.app.links import link
 from signlab.app.operations import reports
 from signlab.app.operations.studies import StudyDetail
@@ -16,7 +16,7 @@ from signlab.models.transfer.report.records import Advice
 from signlab.models.transfer.report.text import advised, level
 
 
-def render(view: View) -> list[Any]:
+def render(view: TransferView) -> list[Any]:
     report, trained = view.report, view.record.kind == "transfer"
     unasked = [
         f"{what}: clone the study and add {key}."

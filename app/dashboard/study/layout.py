@@ -5,14 +5,14 @@ from typing import Any
 from signlab.app.dashboard import components
 from signlab.app.dashboard.curves import live_curves
 from signlab.app.dashboard.study import cells, checks, mechanism, results
-from signlab.app.dashboard.study.view import Layout, StudyView, Tabs, View
+from signlab.app.dashboard.study.view import Layout, StudyView, Tabs, TransferView
 from signlab.app.links import link
 from signlab.app.operations import reports, studies
 from signlab.app.store import Store
 from signlab.app.viewer import viewer
 
 
-def _tabs(view: View) -> Tabs:
+def _tabs(view: TransferView) -> Tabs:
     tabs = {"results": results, "checks": checks, "mechanism": mechanism, "cells": cells}
     return {name: tab.render for name, tab in tabs.items() if view.record.kind == "transfer" or tab is not mechanism}
 

@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from signlab.app.charts import mechanism
 from signlab.app.dashboard import components
-from signlab.app.dashboard.study.view import View
+from signlab.app.dashboard.study.view import TransferView
 from signlab.app.operations import cells
 from signlab.models.transfer.report import tables
 from signlab.models.transfer.report.text import method_name
@@ -14,7 +14,7 @@ from signlab.models.transfer.report.text import method_name
 _LISTED, _CLIPS = 15, 6
 
 
-def render(view: View) -> list[Any]:
+def render(view: TransferView) -> list[Any]:
     store, report = view.store, view.report
     target, by_target = view.option("Target", "target", {use.name: use.title for use in report.targets})
     colour, by_colour = view.option("Colour by", "colour", {"dominance": "dominance", "word": "word"})

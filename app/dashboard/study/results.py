@@ -5,11 +5,11 @@ from typing import Any
 from signlab.app.charts import results
 from signlab.app.charts.occlusion import occlusion
 from signlab.app.dashboard import components
-from signlab.app.dashboard.study.view import View
+from signlab.app.dashboard.study.view import TransferView
 from signlab.models.transfer.report import tables
 
 
-def render(view: View) -> list[Any]:
+def render(view: TransferView) -> list[Any]:
     report = view.report
     if not report.cells:
         return [components.empty("No cells yet", "Gains show here as donors are trained and adapted to the targets.")]

@@ -60,7 +60,7 @@ class StudyView(Generic[R]):
         return components.card(table.title, self.table(table), caption=table.caption) if table.rows else None
 
 
-View = StudyView[Report]  # of a transfer study
+TransferView = StudyView[Report]
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ _live_answer = components.live("topics-answer", _answer, lambda store, job: jobs
 def _ask(_: int, transcript: str | None, asked: dict[str, str]) -> Any:
     try:
         job = topics_answers.ask(
-            current_store(), asked["detector"], topics_answers.Question(transcript=transcript or "")
+            current_store(), asked["detector"], topics_answers.TopicRequest(transcript=transcript or "")
         )
     except InputError as error:
         return components.notice(str(error), "error")
