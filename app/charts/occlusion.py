@@ -30,7 +30,7 @@ def occlusion(report: Report, dominance: str) -> Chart:
         f"What donors lean on: {SIDES[dominance]} clips"
         if dominance != "neither"
         else "What donors lean on when neither hand leads",
-        f"On {report.donor.title if report.donor else ''}. A node's area is the fall in the true word's logit when it "
+        f"On {report.donor_title()}. A node's area is the fall in the true word's logit when it "
         f"is removed (at most {largest:.2f}); below, the fall without a whole hand. The signer faces us, so their "
         "left is on the right.",
         [_map(row, colours[row.arm], largest) for row in rows],

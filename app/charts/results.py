@@ -159,7 +159,7 @@ def donors(report: Report, shots: int | None = None) -> Chart:
 def in_language(report: Report) -> Chart:
     ids = {(donor.arm, donor.seed): donor.id for donor in report.donors if donor.size == 1}
     scores = {row.arm: row.by_donor for row in report.in_language}
-    panel = _dots(report, report.donor.title if report.donor else "", scores, lambda *donor: link("jobs", ids[donor]))
+    panel = _dots(report, report.donor_title(), scores, lambda *donor: link("jobs", ids[donor]))
     caption = "Accuracy on the held-out part of the donor corpus. A dot is a donor, and the bar is its arm's mean."
     return Chart("in-language", "In the donor's own language", caption, [panel] if scores else [])
 

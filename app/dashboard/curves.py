@@ -17,7 +17,7 @@ def _curves(store: Store, study: str) -> Any:
         Run(f"{d.arm} donor {d.seed}, {d.clips} clips", d.arm, colours[d.arm], curves[d.id])
         for d in reversed(donors.values())
     ]
-    return components.chart(training(runs, f"A line is a donor, learning {plan.donor.title if plan.donor else ''}."))
+    return components.chart(training(runs, f"A line is a donor, learning {plan.donor_titles}."))
 
 
 def _stamp(store: Store, study: str) -> list[float]:

@@ -154,6 +154,5 @@ def _priority(plan: Plan) -> int:
 
 
 def _described(plan: Plan) -> dict[str, Any]:
-    source = " or ".join(dict.fromkeys(use.title if use else "imported" for use in map(plan.donor_of, plan.arms)))
-    about = f"{' vs '.join(plan.arms)} · {source} → {', '.join(target.title for target in plan.targets)}"
+    about = f"{' vs '.join(plan.arms)} · {plan.donor_titles} → {', '.join(target.title for target in plan.targets)}"
     return {"plan": plan.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}

@@ -42,8 +42,8 @@ def _charts(store: Store, report: Report) -> Iterator[Chart]:
 
 def _fine_print(report: Report) -> FinePrint:
     unfinished = report.warnings[:1] if report.missing_cells else []
-    uses = [use for use in (report.donor, *report.targets) if use and use.version]
-    hashes = [f"{use.title} has the hash {use.version}." for use in uses]
+    uses = [part for use in (*report.donor_corpora.values(), *report.targets) for part in use.parts or [use]]
+    hashes = list(dict.fromkeys(f"{use.title} has the hash {use.version}." for use in uses if use.version))
     if report.synthetic:
         return FinePrint("Synthetic data", " ".join(["The data are synthetic.", *unfinished]), hashes)
     return FinePrint("", " ".join(unfinished), hashes)

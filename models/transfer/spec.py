@@ -120,6 +120,8 @@ class StudySpec(Strict):
         trained = [name for name in self.arms if not self.checkpoints(name)]
         if not all(map(self.donors, trained)):
             raise InputError("donor: name the corpus on which the donors are trained.")
+        if self.donor and all(self.arm.get(name, ArmSpec()).donor for name in self.arms):
+            raise InputError(f"donor: every arm names its own, so none learns from {listing(self.donor)}. Remove it.")
         if isinstance(self.donor_seeds, dict) and set(self.donor_seeds) != set(trained):
             raise InputError(f"donor_seeds: give one number, or a number for each of {listing(trained)}.")
         for key in ("split_by", "test_signers", "words"):

@@ -83,7 +83,7 @@ def _one(view: TransferView, cell: cells.CellDetail) -> list[Any]:
         "Donor": cell.job
         and cell.donor
         and dcc.Link(f"{cell.arm}, seed {cell.donor_seed} ({cell.donor})", href=link("jobs", cell.donor)),
-        "Donor corpus": report.donor and cell.donor_version and f"{report.donor.title}, hash {cell.donor_version}",
+        "Donor corpus": cell.donor_version and f"{report.donor_title(cell.arm)}, hash {cell.donor_version}",
         "Target": report.title(cell.target) + f", hash {cell.target_version}" * bool(cell.target_version),
         "Episode": f"k = {cell.shots}, evaluation seed {cell.eval_seed}, {SUBSETS[cell.subset]} ({cell.episode})",
         "Support from": ", ".join(cell.support_signers),

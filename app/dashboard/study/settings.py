@@ -15,6 +15,8 @@ from signlab.app.study_kinds import kind_named, kind_of
 from signlab.app.validation import parse
 from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
+from signlab.models.transfer.report.records import Report
+from signlab.models.transfer.report.tables import donor_corpora
 
 
 def render(view: StudyView[Any]) -> list[Any]:
@@ -22,6 +24,7 @@ def render(view: StudyView[Any]) -> list[Any]:
     return [
         *([] if viewer.get() else _controls(view.store, record)),
         components.card("Methods", html.P(kind_named(record.kind).methods(view.store, view.report))),
+        view.card(donor_corpora(view.report)) if isinstance(view.report, Report) else None,
         components.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
     ]
 

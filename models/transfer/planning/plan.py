@@ -146,6 +146,11 @@ class Plan(BaseModel):
         uses = [self.donor, *(settings.donor for settings in self.settings.values()), *self.targets]
         return list({part.name: part for use in uses if use for part in use.parts or [use]}.values())
 
+    @property
+    def donor_titles(self) -> str:
+        """What the arms' donors learnt from, each once."""
+        return " or ".join(dict.fromkeys(use.title if use else "imported" for use in map(self.donor_of, self.arms)))
+
     def donor_of(self, arm: str) -> CorpusUse | None:
         """What the arm's donors learnt from."""
         return (self.settings[arm].donor if arm in self.settings else None) or self.donor

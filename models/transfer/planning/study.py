@@ -52,6 +52,12 @@ def plan_study(
         own = data[arm].use if arm in data and data[arm].use != plan.donor else None
         settings = ArmPlan(arm=spec.resolved_arm(arm), training=recipes.training, finetune=recipes.finetune, donor=own)
         plan.settings[arm] = settings.in_precision(spec.precision or precision)
+    if len(uses := {pool.use.name: pool.use for pool in data.values()}) > 1:
+        sizes_of = "; ".join(f"{name} has {use.clips} clips of {use.words} words" for name, use in uses.items())
+        plan.notes.append(
+            f"The arms learn from different corpora: {sizes_of}. A gain belongs to the corpus, with its size, signers "
+            "and tracker, and not to its language alone. `words` can bring their sizes closer."
+        )
     taught = [pool for arm, pool in data.items() if plan.settings[arm].arm.phonology]
     plan.notes += [note for pool in dict.fromkeys(taught) for note in pool.notes()]
 

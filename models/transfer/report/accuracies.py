@@ -50,14 +50,15 @@ def donors(results: Results) -> list[DonorRecord]:
 
 
 def in_language(results: Results) -> list[InLanguage]:
-    """Each arm on held-out clips of the donor corpus, and its difference from the baseline."""
+    """Each arm on held-out clips of the donor corpus, and its difference from a baseline that had the same."""
     plan, rows = results.plan, []
     trained = [d for d in donors(results) if plan.in_language and d.size == 1 and d.in_language is not None]
     scores = {arm: {d.id: d.in_language for d in trained if d.arm == arm} for arm in plan.arms}
     baseline = scores[plan.arms[0]]
+    versions = {arm: use and use.versions for arm in plan.arms for use in [plan.donor_of(arm)]}
     for arm, own in ((arm, own) for arm, own in scores.items() if own):
         difference = deviations = None
-        if arm != plan.arms[0] and baseline:
+        if arm != plan.arms[0] and baseline and versions[arm] == versions[plan.arms[0]]:
             shared = shared_donors(own, baseline)
             ours, theirs = (np.array([[side[donor]] for donor in shared or side]) for side in (own, baseline))
             difference = interval(ours, theirs, None, bool(shared), len(plan.arms) - 1, results.look(arm))

@@ -29,6 +29,7 @@ def build_report(results: Results, id: str, name: str, state: str, failures: Seq
         methods=plan.methods,
         shots=results.shots,
         donor=plan.donor,
+        donor_corpora={arm: use for arm in plan.arms if (use := plan.donor_of(arm))},
         targets=[Target(**use.model_dump(), tested_signers=len(tested[use.name])) for use in plan.targets],
         donors=accuracies.donors(results),
         gains=gains.gains(results),

@@ -202,7 +202,8 @@ class Report(StudyReport):
     arms: list[str]
     methods: list[str]
     shots: list[int]
-    donor: CorpusUse | None
+    donor: CorpusUse | None  # of the arms that name none of their own
+    donor_corpora: dict[str, CorpusUse] = {}  # by arm, where it is known
     targets: list[Target]
     donors: list[DonorRecord]
     gains: list[Gain]
@@ -218,6 +219,17 @@ class Report(StudyReport):
     audit_gains: list[AuditGain]
     scaling: list[ScalingGain]
     cells: list[CellRecord]  # of the full-size donors on all clips
+
+    @property
+    def donors_differ(self) -> bool:
+        """Whether arms learnt from different corpora."""
+        return len({use.name for use in self.donor_corpora.values()}) > 1
+
+    def donor_title(self, arm: str | None = None) -> str:
+        """What the arm's donors learnt from, or those of every arm."""
+        if arm is None and self.donors_differ:
+            return "each arm's own donor corpus"
+        return next((use.title for name, use in self.donor_corpora.items() if arm in (None, name)), "the donor corpus")
 
     def title(self, target: str | None) -> str:
         """A target's name with its marks, or the name of the mean over all."""

@@ -107,6 +107,18 @@ def accuracies(report: Report) -> Table:
     )
 
 
+def donor_corpora(report: Report) -> Table:
+    """What each arm's donors learnt from."""
+    return Table(
+        "donor-corpora",
+        "Donor corpora",
+        "Clips and words include those that are held out. Corpora joined by + are pooled, with their words kept apart.",
+        ["Arm", "Donor corpus", "Clips", "Words"],
+        [[arm, use.title, str(use.clips), str(use.words)] for arm, use in report.donor_corpora.items() if use.clips],
+        labels=2,
+    )
+
+
 def targets(report: Report) -> Table:
     def spread(target: str, name: str) -> str:
         values = [value for cell in report.cells if cell.target == target and (value := getattr(cell, name))]
@@ -145,8 +157,9 @@ def in_language(report: Report) -> Table:
     return Table(
         "in-language",
         "In the donor's own language",
-        f"Accuracy (%) on held-out clips of {report.donor.title if report.donor else 'the donor corpus'}. "
-        f"The difference from {report.arms[0]} is in points, and in standard deviations (SD) between seeds.",
+        f"Accuracy (%) on held-out clips of {report.donor_title()}. "
+        f"The difference from {report.arms[0]} is in points, and in standard deviations (SD) between seeds."
+        + (" Arms with another corpus have none." if report.donors_differ else ""),
         ["Arm", "Donors", "Accuracy", "SD", "Difference", "In SD", interval_name(report), "Verdict"],
         [
             [row.arm, str(len(row.by_donor)), percent(row.accuracy), percent(row.sd)]
@@ -271,5 +284,6 @@ def all_tables(report: Report) -> list[Table]:
     """Those that have rows."""
     by_shots = [gains(report, k) for k in report.shots if len(report.shots) > 1]
     parts = (accuracies, targets, in_language, audits, audit_gains, scaling, occlusion, readability, agreement, signers)
-    tables = (gains(report), populations(report), *by_shots, *(part(report) for part in parts))
+    corpora = [donor_corpora(report)] if report.donors_differ else []
+    tables = (gains(report), populations(report), *by_shots, *corpora, *(part(report) for part in parts))
     return [table for table in tables if table.rows]
