@@ -96,7 +96,7 @@ _CPU = replace(_SMALL, width=32, epochs=20, optimiser="adamw", rate=8e-3, weight
 # From raw joints alone, a network this small learns too little in minutes to beat the floors.
 _CPU_INPUTS = {"features": ("joints", "hand-relative"), "tidy": ("rest", "bridge", "trim")}
 
-# Of the graph networks, and of any encoder that declares none.
+# Of the graph networks.
 PRESETS = {
     "paper": _preset("paper", Recipe(), epochs=30, batch=32, rate=0.01),
     "cpu": replace(_preset("cpu", _CPU, epochs=10, batch=16, rate=4e-3), inputs=_CPU_INPUTS),
@@ -147,13 +147,14 @@ def _graph_bytes(recipe: Recipe) -> float:
 class EncoderTraits:
     """What a study must know of an encoder before it is built. Declare it in a module that does not import PyTorch."""
 
-    presets: Mapping[str, Preset] = field(default_factory=lambda: PRESETS)
+    presets: Mapping[str, Preset] | None = None  # none: those of the encoder whose place it takes in an arm
     clip_bytes: Callable[[Recipe], float] = _graph_bytes  # of one clip's activations and their gradients, in training
     ensemble: bool = False  # it is built with `members` too
     parts: bool = False  # it has the method `parts`: see `Classifier.parts`
     own_features: bool = False  # it reads joints, so an arm may name no other `features`
 
 
+GRAPH_TRAITS = EncoderTraits(presets=PRESETS)
 HANDS_TRAITS = EncoderTraits(
     presets=HANDS_PRESETS,
     clip_bytes=lambda recipe: _graph_bytes(recipe) * recipe.members / 500,  # two hands for 49 nodes, and no graph
@@ -171,9 +172,13 @@ def traits_of(encoder: str) -> EncoderTraits:
     return declared.load() if declared else EncoderTraits()
 
 
-def preset_for(name: str, encoder: str) -> Preset:
-    """The encoder's preset of this name."""
-    presets = traits_of(encoder).presets
+def preset_for(name: str, encoder: str, in_place_of: str = "ctrgcn") -> Preset:
+    """The encoder's preset of this name. If it declares none, it trains as the encoder whose place it takes."""
+    if (presets := traits_of(encoder).presets) is None:
+        lent = preset_for(name, in_place_of)
+        members = lent.training.members if traits_of(encoder).ensemble else 1
+        inputs = {key: value for key, value in lent.inputs.items() if key != "features"}  # they would add channels
+        return Preset(replace(lent.training, members=members), replace(lent.finetune, members=members), inputs)
     if name not in presets:
         raise InputError(f"preset: the encoder '{encoder}' has no preset '{name}'. {choices(name, presets)}")
     return presets[name]

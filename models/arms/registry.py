@@ -29,7 +29,11 @@ _BUILT_IN: dict[Kind, dict[str, str]] = {
         "hand-relative": "clips.features:hand_relative",
     },
     "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN", "hands": "networks.hands:Hands"},
-    "encoder_traits": {"hands": "recipes:HANDS_TRAITS"},
+    "encoder_traits": {
+        "ctrgcn": "recipes:GRAPH_TRAITS",
+        "stgcn": "recipes:GRAPH_TRAITS",
+        "hands": "recipes:HANDS_TRAITS",
+    },
     "losses": {"softmax": "donor.losses:SoftmaxHead", "cosine": "donor.losses:CosineHead"},
     "matchers": dict.fromkeys(MATCH_OPTIONS, "fewshot.matching:Prototypes"),
 }

@@ -63,7 +63,13 @@ class Classifier(nn.Module):
     def _measure(self, encoder: str, sample: Tensor) -> tuple[tuple[int, ...], int]:
         """The embedding's (members, sides, size) and a moment's size, from a trial that also checks the encoder."""
         sample[0, 1::2, LEFT_HAND] = torch.nan
-        whole, moments = self.eval().parts(sample)
+        try:
+            whole, moments = self.eval().parts(sample)
+        except (RuntimeError, ValueError) as error:
+            shape = tuple(self.inputs(sample).shape)
+            raise InputError(
+                f"encoder: '{encoder}' fails on (clips, frames, 49, channels) = {shape}: {error}"
+            ) from error
         self.train()
         if whole.ndim != 4 or len(whole) != len(sample):
             raise InputError(

@@ -75,7 +75,9 @@ class Training:
         recipe, count = self.recipe, len(self.chosen)
         batches = math.ceil(count / recipe.batch)  # of near-equal size: a last small one would upset batch norm
         while self.done < recipe.epochs:
-            self.network.train(not recipe.freeze_norm)
+            for layer in self.network.train(not recipe.freeze_norm).modules():
+                if isinstance(layer, torch.nn.RNNBase):
+                    layer.train()  # cuDNN has no backward pass for these in evaluation mode
             torch.manual_seed(derived_seed(self.seed, self.done))
             random = {name: self._generator(name) for name in (*_PURPOSES, *self.augment)}
             totals = torch.zeros(2, device=self.device)

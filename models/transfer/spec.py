@@ -173,7 +173,7 @@ class StudySpec(Strict):
             except InputError as error:
                 raise InputError(f"arm.{name}.{field}: {error}") from None
         if not own.checkpoints:
-            inputs = preset_for(self.preset, arm.encoder).inputs
+            inputs = preset_for(self.preset, arm.encoder, ARMS[own.base].encoder).inputs
             unset = [key for key in inputs.keys() - changes.keys() if getattr(arm, key) == getattr(Arm, key)]
             arm = replace(arm, **{key: inputs[key] for key in unset})
         traits, encoder = traits_of(arm.encoder), f"the encoder '{arm.encoder}'"
@@ -187,8 +187,8 @@ class StudySpec(Strict):
 
     def recipes(self, arm: str, memory: float) -> Preset:
         """The preset, under the study's overrides and then the arm's, fitted to a worker with this many bytes."""
-        encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec())
-        preset = preset_for(self.preset, encoder)
+        encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec(base=arm))
+        preset = preset_for(self.preset, encoder, ARMS[own.base].encoder)
         training = self.training.model_dump(exclude_none=True) | own.training.model_dump(exclude_none=True)
         if not traits_of(encoder).ensemble:
             training.pop("members", None)

@@ -1,10 +1,6 @@
 """One donor on one target by one method. Each cell is saved as it ends, and none is computed twice."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache
-
-import numpy as np
+from functools import lru_cache, partial
 
 from signlab.app.store import Store, cells
 from signlab.app.store.corpora import open_version
@@ -12,8 +8,7 @@ from signlab.app.store.tables import Cell
 from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.donor import Donor
-from signlab.models.fewshot.adaptation import by_finetuning, by_matching, by_prototypes, describer, raw_landmarks
-from signlab.models.fewshot.episodes import Episode
+from signlab.models.fewshot import adaptation
 from signlab.models.fewshot.scoring import tallies
 from signlab.models.recipes import View
 from signlab.models.transfer.jobs.adaptation import (
@@ -48,41 +43,31 @@ def embed(job: RunningJob[Embed]) -> Embedded:
 
 def prototype(job: RunningJob[MatchPrototypes]) -> Filled:
     if match := job.params.arm.match:
-        describe = describer(load_donor(job, job.params.donor), _clips(job), match)
-        return _fill(job, lambda episode: by_matching(describe, episode, match))
+        return _fill(job, adaptation.matching(load_donor(job, job.params.donor), _clips(job), match))
     embeddings = job.store.files.array(job.result(str(job.params.embedding), Embedded).embeddings)
-    return _fill(job, lambda episode: by_prototypes(embeddings, episode))
+    return _fill(job, partial(adaptation.by_prototypes, embeddings))
 
 
 def finetune(job: RunningJob[Finetune]) -> Filled:
-    donor, clips = load_donor(job, job.params.donor), _clips(job)
-    recipe = replace(job.params.recipe, frames=donor.recipe.frames)  # an imported donor brings its own
-    donor = replace(donor, arm=job.params.arm)
-    return _fill(job, lambda episode: by_finetuning(donor, clips, episode, recipe))
+    donor = load_donor(job, job.params.donor)
+    return _fill(job, adaptation.finetuning(donor, _clips(job), job.params.arm, job.params.recipe))
 
 
 def scratch(job: RunningJob[TrainFromScratch]) -> Filled:
-    arm, recipe, view, clips = job.params.arm, job.params.recipe, job.params.view, _clips(job)
-    return _fill(
-        job, lambda e: by_finetuning(Donor.untrained(arm, recipe, view, e.words, e.eval_seed), clips, e, recipe)
-    )
+    params = job.params
+    return _fill(job, adaptation.training_from_scratch(_clips(job), params.arm, params.recipe, params.view))
 
 
 def untrained(job: RunningJob[MatchUntrained]) -> Filled:
-    params, clips = job.params, _clips(job)
+    params = job.params
     shape = load_donor(job, params.like) if params.like else params
     assert shape.recipe
     donor = Donor.untrained(shape.arm, shape.recipe, params.view, ["", ""], params.seed)  # its head is not used
-    if match := params.arm.match:
-        describe = describer(donor, clips, match)
-        return _fill(job, lambda episode: by_matching(describe, episode, match))
-    embeddings = donor.embed(clips)
-    return _fill(job, lambda episode: by_prototypes(embeddings, episode))
+    return _fill(job, adaptation.matching(donor, _clips(job), params.arm.match))
 
 
 def landmarks(job: RunningJob[MatchLandmarks]) -> Filled:
-    coordinates = raw_landmarks(_clips(job), job.params.frames)
-    return _fill(job, lambda episode: by_prototypes(coordinates, episode))
+    return _fill(job, partial(adaptation.by_prototypes, adaptation.raw_landmarks(_clips(job), job.params.frames)))
 
 
 def _clips(job: RunningJob[OnTarget]) -> Clips:
@@ -94,7 +79,7 @@ def _prepared(store: Store, version: str, view: View, arm: Arm) -> Clips:
     return Clips.prepare(open_version(store, version).corpus, view, arm)
 
 
-def _fill(job: RunningJob[FillCells], predict: Callable[[Episode], np.ndarray]) -> Filled:
+def _fill(job: RunningJob[FillCells], predict: adaptation.Predictor) -> Filled:
     series, source = job.params.series, open_version(job.store, job.params.corpus)
     with job.store.read() as db:
         episodes, finished = cells.load_episodes(db, job.params.episodes), cells.finished_episodes(db, series)
@@ -111,7 +96,7 @@ def _fill(job: RunningJob[FillCells], predict: Callable[[Episode], np.ndarray]) 
         cell = Cell(
             series=series,
             episode=key,
-            accuracy=100 * float(np.mean(predictions == episode.truth)),
+            accuracy=episode.accuracy(predictions),
             job=job.id,
             predictions=cells.packed(predictions),
             tallies=tallies(episode, predictions, groups, dominance),

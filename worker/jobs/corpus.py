@@ -31,8 +31,9 @@ from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.origin import discard_upload, open_origin
 from signlab.worker.job import RunningJob
 from signlab.worker.readers import ENTRIES, Entry, Plan, Source, as_clip, content_hash, plan_import, read_track
+from signlab.worker.readers.clips import clip_content, origin_columns
 from signlab.worker.readers.plan import summarise
-from signlab.worker.tracking import Tracker, open_tracker, tracker_version
+from signlab.worker.tracking import Tracker, open_tracker
 
 _VIDEOS_A_BATCH, _LANDMARK_FILES_A_BATCH, _MAX_BATCHES = 6, 500, 2_000
 _WORK_A_CLIP = 10_000  # priority is the order of magnitude of the work; with this, hours of tracking yield to a demo
@@ -95,7 +96,7 @@ def extract(job: RunningJob[ExtractClips]) -> Extracted:
         hashed = cache(lambda item: content_hash(source, item))  # a long video may hold many clips
         for entry in entries:
             try:
-                content = key_of(hashed(entry.item), entry.segment and entry.segment.stated())
+                content = clip_content(entry, hashed(entry.item))
                 outcomes.append(_extract(job, source, entry, content, options, tracker))
             except _NoTracker as error:
                 raise InputError(str(error)) from error
@@ -155,9 +156,7 @@ def _extract(
     if (track := (stored := tracks.load(job.store, key))) is None:
         track = read_track(source, entry, options, tracker)
         tracks.save(job.store, key, track)
-    columns = {"content": content} | (
-        {"tracker": tracker_version(options.tracker)} if entry.item.kind == "video" else {}
-    )
+    columns = origin_columns(entry, content, options)
     return ReadClip(track=key, columns=columns, warnings=track.warnings, extracted=stored is None)
 
 

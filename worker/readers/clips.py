@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Clip
 from signlab.models.corpus.imports import ImportOptions
 from signlab.models.errors import InputError
@@ -14,7 +15,7 @@ from signlab.worker.readers.formats import arrays, include, openpose, parquet, p
 from signlab.worker.readers.formats.landmarks import Landmarks
 from signlab.worker.readers.plan import Entry, Item
 from signlab.worker.readers.source import Source
-from signlab.worker.tracking import Segment, Track, Tracker
+from signlab.worker.tracking import Segment, Track, Tracker, tracker_version
 
 _DECODERS: dict[str, Callable[[Source, Item], Landmarks]] = {
     "pose": pose.decode,
@@ -92,6 +93,16 @@ def content_hash(source: Source, item: Item) -> str:
             while block := stream.read(2**20):
                 digest.update(block)
     return digest.hexdigest()
+
+
+def clip_content(entry: Entry, file_hash: str) -> str:
+    """The key of what a clip is read from: its file's `content_hash`, and its segment."""
+    return key_of(file_hash, entry.segment and entry.segment.stated())
+
+
+def origin_columns(entry: Entry, content: str, options: ImportOptions) -> dict[str, str]:
+    """The columns that trace a clip to its content and, for a video, to its tracker."""
+    return {"content": content} | ({"tracker": tracker_version(options.tracker)} if entry.item.kind == "video" else {})
 
 
 def _inside(segment: Segment, numbers: np.ndarray, fps: float, warnings: list[str]) -> np.ndarray:

@@ -4,9 +4,16 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
 from signlab.app.api.common import Limit, Offset, StoreOf, attachment
-from signlab.app.operations import cells
+from signlab.app.operations import cells, reports
+from signlab.models.transfer.planning.plan import ArmPlan
 
 router = APIRouter(prefix="/studies/{id}", tags=["cells"])
+
+
+@router.get("/arms")
+def list_arms(store: StoreOf, id: str) -> dict[str, ArmPlan]:
+    """Each arm's settings as they were resolved. `donor` is null where it is the study's."""
+    return reports.plan_of(store, id).settings
 
 
 @router.get("/cells")

@@ -52,12 +52,16 @@ class DonorData:
         note = f"The phonology table has {known} of the {len(words)} words of {self.use.name}."
         return [note] if known < len(words) else []
 
+    def phonology(self, arm: Arm) -> dict[str, dict[str, str]]:
+        """The table, by the names that the words have once pooled. It is empty for an arm that does not use it."""
+        table = dict(self._phonology) if arm.phonology else {}
+        if len(self.selections) == 1:
+            return table
+        return {pooled_name(n, word): row for n in range(len(self.selections)) for word, row in table.items()}
+
     def training(self, arm: Arm, recipe: Recipe, view: View, seed: int, size: float = 1.0) -> TrainDonor:
         """The parameters of the job that trains this donor. Store `files` before it is queued."""
         (train, held_out), (first, *others) = self.split(size), [one.source.version for one in self.selections]
-        table = dict(self._phonology) if arm.phonology else {}
-        if others:
-            table = {pooled_name(n, word): row for n in range(len(self.selections)) for word, row in table.items()}
         return TrainDonor(
             corpus=first,
             pooled_with=others,
@@ -67,7 +71,7 @@ class DonorData:
             recipe=recipe,
             view=view,
             seed=seed,
-            phonology=table,
+            phonology=self.phonology(arm),
             packages=packages(arm.at("donor")),
         )
 

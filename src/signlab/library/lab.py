@@ -1,0 +1,141 @@
+"""A lab's queue and stored studies, from Python. It speaks REST, as the commands do."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from signlab.app.cli.client import Client, open_client
+from signlab.app.cli.specs import read_study_spec
+from signlab.app.cli.uploading import origin_of
+from signlab.app.links import link
+from signlab.library import tables
+from signlab.library.corpora import NotebookCorpus
+from signlab.library.progress import progress, warn
+from signlab.library.reports import Report
+from signlab.models.corpus import Corpus
+from signlab.models.corpus.imports import Mode
+from signlab.models.corpus.tables import clean_cell
+from signlab.models.errors import InputError
+from signlab.models.npz import read_npz, write_npz
+from signlab.models.transfer.report import records
+
+_TEXT = (
+    "id",
+    "arm",
+    "target",
+    "method",
+    "support_signers",
+    "test_signers",
+    "donor",
+    "episode",
+    "donor_version",
+    "target_version",
+)  # though they may look like numbers
+
+
+def connect(url: str | None = None, token: str | None = None, *, home: str | PathLike[str] | None = None) -> "Lab":
+    """The server at `url` or SIGNLAB_URL. Without either, the home on this machine, which needs no server."""
+    given: dict[str, Any] = {"url": url, "token": token, "home": home and Path(home).expanduser()}
+    lab = Lab({name: value for name, value in given.items() if value or (home and name == "url")})
+    lab.get("studies", limit=1)  # a wrong address or token fails here
+    return lab
+
+
+class Lab:
+    """A home or a server. Calls wait for their jobs, and start workers for that time if the home has none."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+
+    def get(self, path: str, **params: Any) -> Any:
+        """The JSON of any route under /api/v1, such as "corpora"."""
+        with open_client(**self._settings) as client:
+            return client.get(path, **params)
+
+    def run(self, spec: Mapping[str, Any] | str | PathLike[str], wait: bool = True) -> "Study":
+        """Run a study from a dict or a TOML file. Work that the lab has done before is not done again."""
+        with open_client(**self._settings) as client:
+            record = client.post("studies", json=_as_json(spec))
+            warn(record["notes"])
+            if wait and (ended := _wait(client, link("studies", record["id"]), record["name"]))["state"] != "done":
+                cause = ended["error"] or f"It was {ended['state']}."
+                raise InputError(f"{cause} What is done of it is in lab.study('{record['id']}').")
+            return Study(self, client, record["id"])
+
+    def study(self, id: str) -> "Study":
+        """A stored study, as far as it has come."""
+        with open_client(**self._settings) as client:
+            return Study(self, client, id)
+
+    def import_corpus(self, corpus: Corpus, name: str | None = None, mode: Mode = "update") -> str:
+        """Store a corpus for studies, and return its name. It drops no clip of that name unless `mode` is "replace"."""
+        if not (name := name or getattr(corpus, "name", None)):
+            raise InputError("name: give the corpus a name.")
+        with open_client(**self._settings) as client, tempfile.TemporaryDirectory() as folder:
+            write_npz(corpus, path := Path(folder) / "corpus.npz")
+            job = client.post("corpora", json=origin_of(client, path) | {"name": name, "mode": mode})
+            _wait(client, link("jobs", job["id"]), f"Importing {name}")
+            return str(client.result(job)["corpus"])
+
+    def corpus(self, name: str) -> NotebookCorpus:
+        """A stored corpus."""
+        with open_client(**self._settings) as client, tempfile.TemporaryDirectory() as folder:
+            client.download(link("corpora", name, "export"), path := Path(folder) / "corpus.npz")
+            return NotebookCorpus(**vars(read_npz(path)), name=name)
+
+    def __repr__(self) -> str:
+        return f"Lab({self._settings.get('url') or self._settings.get('home') or ''})"
+
+
+class Study(Report):
+    """A stored study's report. `cells` holds those of the full-size donors on all clips."""
+
+    def __init__(self, lab: Lab, client: Client, id: str) -> None:
+        self.id, self._lab, path = id, lab, link("studies", id)
+        arms = client.get(f"{path}/arms")  # first, since it refuses a study of another kind
+        record = records.Report.model_validate(client.get(f"{path}/report"))
+        with tempfile.TemporaryDirectory() as folder:
+            client.download(f"{path}/cells.csv", file := Path(folder) / "cells.csv")
+            cells = pd.read_csv(file, converters=dict.fromkeys(_TEXT, clean_cell))
+        main = cells[cells.floor.isna() & (cells["size"] == 1) & (cells.subset == "all")].reset_index(drop=True)
+        settings = {}
+        for name, own in arms.items():
+            corpus = own.get("donor") or (record.donor and dict(record.donor)) or {}
+            columns = tables.settings_columns(own["arm"], own["training"], own["finetune"])
+            settings[name] = {"donor_corpus": corpus.get("name"), **columns}
+        super().__init__(record, tables.with_settings(main, pd.DataFrame.from_dict(settings, "index")))
+
+    @property
+    def floors(self) -> pd.DataFrame:
+        """What is reached with no trained donor, and by chance."""
+        return tables.frame((row.model_dump() for row in self.record.floors), ["floor", "target", "shots", "accuracy"])
+
+    def _by_word(self) -> pd.DataFrame:
+        return tables.frame(self._lab.get(link("studies", self.id, "words")), tables.WORD_KEYS)
+
+
+def _as_json(spec: Mapping[str, Any] | str | PathLike[str]) -> Any:
+    if not isinstance(spec, Mapping):
+        if not (path := Path(spec).expanduser()).is_file():
+            raise InputError(f"There is no spec file {path}.")
+        return read_study_spec(path)
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, range) or hasattr(value, "tolist"):
+            return list(value) if isinstance(value, range) else value.tolist()
+        raise InputError(
+            f"A spec holds names and numbers, not a {type(value).__name__}. Store a corpus with lab.import_corpus. "
+            "Name your own step by an entry point, or run it here with signlab.train_donor."
+        )
+
+    return json.loads(json.dumps(dict(spec), default=plain), parse_constant=str)
+
+
+def _wait(client: Client, path: str, title: str) -> dict[str, Any]:
+    with progress(None, title, "%", total=100, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+        return client.wait(path, lambda share: bar.update(int(100 * share) - bar.n))
