@@ -9,6 +9,7 @@ import numpy as np
 
 
 def key_of(*parts: Any) -> str:
+    """A hash of these JSON values, arrays and dataclasses. Every field counts, also one left at its default."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:16]
 
 

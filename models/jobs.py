@@ -41,6 +41,7 @@ def references(record: BaseModel, *roles: Role) -> set[str]:
 
 
 def new_id() -> str:
+    """A random id, for work that is never shared."""
     return secrets.token_hex(8)
 
 
@@ -69,10 +70,14 @@ class Record(BaseModel):
 
 
 class JobResult(Record):
+    """What a finished job leaves behind."""
+
     environment: dict[str, Any] = {}  # the versions and the device that made it
 
 
 class JobParams(Record):
+    """All that a job is told. Each kind of job is a subclass."""
+
     kind: ClassVar[str]  # "module.function" under signlab.worker.jobs
     Result: ClassVar[type[JobResult]]
     # With a revision, equal parameters are one job, done once. Raise it when they would give another result.
@@ -85,6 +90,7 @@ class JobParams(Record):
         return new_id() if self.revision is None else key_of(self.kind, self.revision, self.stored())
 
     def job(self, title: str) -> NewJob:
+        """The row to queue, under a title for users."""
         return NewJob(self.kind, title, self.stored(), self.key(), sorted(references(self, "need")), self.gpu)
 
 

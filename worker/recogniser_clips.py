@@ -14,7 +14,7 @@ from signlab.models.errors import InputError
 from signlab.models.npz import load_arrays
 from signlab.worker.importing.origin import open_origin
 from signlab.worker.job import RunningJob
-from signlab.worker.readers import Plan, Source, as_clip, plan_import, read_track
+from signlab.worker.readers import ImportPlan, Source, as_clip, plan_import, read_track
 from signlab.worker.readers.inventory import Inventory
 from signlab.worker.readers.plan import summarise
 from signlab.worker.readers.source import suffix
@@ -73,7 +73,7 @@ def _with_blank_words(source: Source, copy: Path) -> Source:
     return Source.at(named)
 
 
-def _tracked(job: RunningJob, source: Source, plan: Plan, options: ImportOptions) -> Given:
+def _tracked(job: RunningJob, source: Source, plan: ImportPlan, options: ImportOptions) -> Given:
     clips, warnings = [], {}
     with ExitStack() as opened:
         if any(entry.item.kind == "video" for entry in plan.entries):

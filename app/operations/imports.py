@@ -11,12 +11,13 @@ from signlab.app.errors import NotFoundError
 from signlab.app.operations import jobs
 from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, kinds, uploads
+from signlab.app.store.kinds import param
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.corpus.imports import ImportOptions, Mode
 from signlab.models.corpus.jobs import ImportClips, MirrorCorpus, Origin, PreviewImport, Reading
 
 KIND = ImportClips.kind
-_CORPUS = Job.params["name"].as_string()
+_CORPUS = param(ImportClips, "name")
 _NAME = re.compile(r"\w[^\x00-\x1f\x7f/\\?#%]{0,79}")
 
 

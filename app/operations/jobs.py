@@ -40,7 +40,7 @@ class Curve(BaseModel):
     values: list[float | None]
 
 
-class Line(BaseModel):
+class LogEntry(BaseModel):
     time: float
     text: str
 
@@ -122,12 +122,12 @@ def metrics(store: Store, job: str) -> list[Curve]:
     return curves(store, [job])[job]
 
 
-def logs(store: Store, job: str, limit: int = 500) -> list[Line]:
+def logs(store: Store, job: str, limit: int = 500) -> list[LogEntry]:
     """The latest lines, oldest first."""
     with store.read() as db:
         _find(db, job)
         rows = db.scalars(select(LogLine).where(LogLine.job == job).order_by(LogLine.id.desc()).limit(limit)).all()
-    return [Line(time=row.time, text=row.text) for row in reversed(rows)]
+    return [LogEntry(time=row.time, text=row.text) for row in reversed(rows)]
 
 
 def cancel(store: Store, job: str) -> JobDetail:

@@ -1,6 +1,7 @@
 """Every kind of job, and its rows as records."""
 
 from pydantic import ValidationError
+from sqlalchemy import ColumnElement
 
 from signlab.app.errors import ConflictError
 from signlab.app.store.tables import Job
@@ -17,6 +18,12 @@ KINDS: dict[str, type[JobParams]] = {
     for record in vars(module).values()
     if isinstance(record, type) and issubclass(record, JobParams) and hasattr(record, "kind")
 }
+
+
+def param(record: type[JobParams], field: str, *inner: str) -> ColumnElement[str]:
+    """A text field of stored parameters, for a query. A name that the record lacks would silently match nothing."""
+    assert field in record.model_fields
+    return Job.params[(field, *inner)].as_string()
 
 
 def params_of(job: Job) -> JobParams:

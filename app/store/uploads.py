@@ -14,7 +14,9 @@ from sqlalchemy import select
 from signlab.app.errors import NotFoundError
 from signlab.app.store import Store
 from signlab.app.store.keyed_files import KeyedFiles
+from signlab.app.store.kinds import param
 from signlab.app.store.tables import ACTIVE, Job
+from signlab.models.corpus.jobs import Reading
 from signlab.models.errors import InputError
 
 KEEP_SECONDS = 24 * 3600
@@ -70,7 +72,7 @@ def find(store: Store, upload: str) -> Upload:
 
 def remove(store: Store, upload: str, despite: str = "") -> None:
     """Unless a job other than `despite` is still to read it."""
-    reading = Job.state.in_(ACTIVE), Job.id != despite, Job.params[("origin", "upload")].as_string() == upload
+    reading = Job.state.in_(ACTIVE), Job.id != despite, param(Reading, "origin", "upload") == upload
     with store.read() as db:
         if db.scalar(select(Job.id).where(*reading).limit(1)) is None:
             _keyed_files(store).remove(upload)

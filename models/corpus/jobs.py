@@ -21,20 +21,28 @@ class Reading(JobParams):
 
 
 class Previewed(JobResult):
+    """What an import would do."""
+
     preview: Preview
 
 
 class PreviewImport(Reading):
+    """List a source's clips and open questions, and import nothing."""
+
     kind, Result = "corpus.preview", Previewed
 
 
 class NamedVersion(JobResult):
+    """The corpus that a job wrote, and its new version."""
+
     corpus: str
     version: Key
     extracted: int | None = None  # clips that had not been read before
 
 
 class ImportClips(Reading):
+    """Read a source's clips into the corpus of this name."""
+
     kind, Result = "corpus.import_clips", NamedVersion
 
     name: str
@@ -42,6 +50,8 @@ class ImportClips(Reading):
 
 
 class ReadClip(Record):
+    """A clip whose skeleton is stored."""
+
     track: str  # its key among the stored skeletons
     columns: dict[str, str]
     warnings: list[str]
@@ -49,20 +59,28 @@ class ReadClip(Record):
 
 
 class UnreadClip(Record):
+    """A clip that was skipped."""
+
     reason: str
 
 
 class Extracted(JobResult):
+    """What became of each entry, in order."""
+
     clips: list[ReadClip | UnreadClip]
 
 
 class ExtractClips(Reading):
+    """Read a share of an import's clips."""
+
     kind, Result = "corpus.extract", Extracted
 
     entries: list[dict[str, Any]]  # the readers' own `Entry` records, which name nothing in the store
 
 
 class MirrorCorpus(JobParams):
+    """Mark a corpus as filmed in a mirror, which flips its clips, or take that back."""
+
     kind, Result = "corpus.mirror", NamedVersion
 
     name: str

@@ -13,7 +13,9 @@ from signlab.models.recipes import LARGEST, Precision, Preset, preset_for, trait
 from signlab.models.stats.comparison import MAX_DONORS
 
 Method = Literal["finetune", "prototype"]
-Pool = Annotated[Several[Name], Field(max_length=20), PlainSerializer(lambda names: names if names[1:] else names[0])]
+Corpora = Annotated[
+    Several[Name], Field(max_length=20), PlainSerializer(lambda names: names if names[1:] else names[0])
+]
 Seeds = Annotated[int, Field(ge=1, le=MAX_DONORS)]
 # A name in the registry. Only a notebook can hand in an object: JSON and TOML have none.
 Step = Annotated[str, WrapValidator(lambda name, check: name if isinstance(name, registry.OwnStep) else check(name))]
@@ -48,7 +50,7 @@ class ArmSpec(Strict):
     """An arm of the user's own: a built-in one, and what differs from it."""
 
     base: str = "standard"
-    donor: Pool | None = Field(None, description="In place of the study's")
+    donor: Corpora | None = Field(None, description="In place of the study's")
     dominance: Step | None = None
     threshold: float | None = Field(None, ge=1)
     mirror_at: Several[Stage] | None = None
@@ -76,7 +78,7 @@ class StudySpec(Strict):
     """A transfer study: arms × donor seeds × targets × shots × evaluation seeds × methods."""
 
     name: Name = "Untitled study"
-    donor: Pool | None = Field(None, description="A corpus, or several to pool")
+    donor: Corpora | None = Field(None, description="A corpus, or several to pool")
     targets: Annotated[Several[Name], Field(max_length=50)]
     arms: Annotated[Several[Name], Field(max_length=30)] = ["standard", "mirrored"]
     arm: dict[Name, ArmSpec] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import ImportOptions
-from signlab.worker.readers import Plan, Source, as_clip, plan_import, read_track
+from signlab.worker.readers import ImportPlan, Source, as_clip, plan_import, read_track
 
 
 def write(root: Path, files: dict[str, object] | list[str]) -> Path:
@@ -27,12 +27,12 @@ def as_bytes(content: object) -> bytes:
     return (content if isinstance(content, str) else json.dumps(content)).encode()
 
 
-def plan(path: Path, **options: object) -> Plan:
+def plan(path: Path, **options: object) -> ImportPlan:
     with Source.at(path) as source:
         return plan_import(source, ImportOptions(**options))
 
 
-def rows(found: Plan) -> list[tuple[str, str, str, str]]:
+def rows(found: ImportPlan) -> list[tuple[str, str, str, str]]:
     assert found.problem is None
     return sorted((e.clip_id, e.label, e.signer, e.columns.get("split", "")) for e in found.entries)
 

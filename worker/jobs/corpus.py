@@ -30,7 +30,7 @@ from signlab.models.jobs import NewJob
 from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.origin import discard_upload, open_origin
 from signlab.worker.job import RunningJob
-from signlab.worker.readers import ENTRIES, Entry, Plan, Source, as_clip, content_hash, plan_import, read_track
+from signlab.worker.readers import ENTRIES, Entry, ImportPlan, Source, as_clip, content_hash, plan_import, read_track
 from signlab.worker.readers.clips import clip_content, origin_columns
 from signlab.worker.readers.plan import summarise
 from signlab.worker.tracking import Tracker, open_tracker
@@ -112,7 +112,7 @@ def mirror(job: RunningJob[MirrorCorpus]) -> NamedVersion:
     return NamedVersion(corpus=name, version=naming.mark_mirrored(job, name, job.params.mirrored))
 
 
-def _plan(job: RunningJob[Reading]) -> Plan:
+def _plan(job: RunningJob[Reading]) -> ImportPlan:
     with open_origin(job.store, job.params.origin) as source:
         return plan_import(source, job.params.options)
 
@@ -125,7 +125,7 @@ def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
             raise naming.would_lose(name, f"{had:,} clips, and this import only {clips:,}")
 
 
-def _save_plan(job: RunningJob, plan: Plan, details: dict[str, Any]) -> None:
+def _save_plan(job: RunningJob, plan: ImportPlan, details: dict[str, Any]) -> None:
     """The folder may change while its clips are read, so it is listed once."""
     saved = {"job": job.id, "entries": ENTRIES.dump_python(plan.entries), "language": plan.language, "details": details}
     job.advance(0, checkpoint=job.store.files.put_bytes(json.dumps(saved).encode(), ".json"))

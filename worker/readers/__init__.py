@@ -5,8 +5,8 @@ one entry of that plan, so that the entries can be shared among jobs.
 """
 
 from signlab.worker.readers.clips import as_clip, content_hash, read_track
-from signlab.worker.readers.plan import ENTRIES, Entry, Plan
+from signlab.worker.readers.plan import ENTRIES, Entry, ImportPlan
 from signlab.worker.readers.planning import plan_import
 from signlab.worker.readers.source import Source
 
-__all__ = ["ENTRIES", "Entry", "Plan", "Source", "as_clip", "content_hash", "plan_import", "read_track"]
+__all__ = ["ENTRIES", "Entry", "ImportPlan", "Source", "as_clip", "content_hash", "plan_import", "read_track"]

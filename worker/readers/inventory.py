@@ -11,7 +11,7 @@ from signlab.models.corpus.imports import ImportOptions
 from signlab.models.corpus.tables import Table, has_columns, read_table
 from signlab.models.errors import InputError, choices, listing
 from signlab.worker.readers.formats.arrays import are_frames
-from signlab.worker.readers.plan import ABSENT, UNLISTED, Item, Kind, Plan
+from signlab.worker.readers.plan import ABSENT, UNLISTED, ImportPlan, Item, Kind
 from signlab.worker.readers.source import TABLE_SUFFIXES, Source, leaves_folder, suffix
 from signlab.worker.tracking import VIDEO_SUFFIXES
 
@@ -120,7 +120,7 @@ class Inventory:
 class Join:
     """Finds the clip that a list means, however it spells the path, and accounts for both sides' leftovers."""
 
-    def __init__(self, inventory: Inventory, plan: Plan, items: Sequence[Item] | None = None) -> None:
+    def __init__(self, inventory: Inventory, plan: ImportPlan, items: Sequence[Item] | None = None) -> None:
         self._inventory, self._plan = inventory, plan
         self._items = inventory.items if items is None else items
         self._seen: set[str] = set()
@@ -151,7 +151,7 @@ class Join:
         found = [i for i in same_stem if (p := _folded(i.path)) == bare or (not whole and p.endswith(f"/{bare}"))]
         return [item for item in found if _folded(item.name).endswith(path)] or found
 
-    def finish(self) -> Plan:
+    def finish(self) -> ImportPlan:
         used = [entry.item for entry in self._plan.entries]
         self._seen.update(item.name for item in used)
         paths = {item.path for item in used}
@@ -178,7 +178,7 @@ def families(lists: Sequence[str]) -> Iterator[list[str]]:
     yield from groups.values()
 
 
-def largest_family(inventory: Inventory, plan: Plan, lists: Sequence[str]) -> list[str]:
+def largest_family(inventory: Inventory, plan: ImportPlan, lists: Sequence[str]) -> list[str]:
     """The largest group of lists, for corpora that also publish lists of their subsets."""
     chosen = max(families(lists), key=lambda names: sum(map(inventory.source.size, names)))
     if others := [name for name in lists if name not in chosen]:

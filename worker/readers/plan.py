@@ -57,7 +57,7 @@ ENTRIES = TypeAdapter(list[Entry])
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     title: str
     language: str = ""
     layout: str = ""

@@ -13,13 +13,13 @@ from signlab.models.errors import InputError, choices, listing
 from signlab.worker.readers.inventory import Inventory, split_named
 from signlab.worker.readers.layouts import LAYOUTS
 from signlab.worker.readers.layouts.unknown import explain
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.readers.source import Source
 from signlab.worker.readers.survey import survey
 
 
-def plan_import(source: Source, options: ImportOptions) -> Plan:
-    """Raises `InputError` if nothing is recognised. Otherwise `Plan.problem` says whether the import can start."""
+def plan_import(source: Source, options: ImportOptions) -> ImportPlan:
+    """Raises `InputError` if nothing is recognised. Otherwise its `problem` says whether the import can start."""
     inventory = Inventory(source, options)
     plan = _recognise(inventory)
     plan.language = options.language or plan.language
@@ -42,7 +42,7 @@ def plan_import(source: Source, options: ImportOptions) -> Plan:
     return plan
 
 
-def _recognise(inventory: Inventory) -> Plan:
+def _recognise(inventory: Inventory) -> ImportPlan:
     wanted = inventory.options.layout
     if wanted and wanted not in LAYOUTS:
         raise InputError(f"There is no layout '{wanted}'. {choices(wanted, LAYOUTS)}")
@@ -57,7 +57,7 @@ def _recognise(inventory: Inventory) -> Plan:
     raise InputError(f"These files are not in the layout '{wanted}'." if wanted else explain(inventory))
 
 
-def _apply_options(plan: Plan, entry: Entry, options: ImportOptions) -> bool:
+def _apply_options(plan: ImportPlan, entry: Entry, options: ImportOptions) -> bool:
     """Whether the entry is kept."""
     if options.pattern:
         if (match := compile_pattern(options.pattern).search(_composed(entry.item.path))) is None:
@@ -85,7 +85,7 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def _check_spellings(plan: Plan) -> None:
+def _check_spellings(plan: ImportPlan) -> None:
     """`Ann` and `ann` are one signer, who must not land on both sides of a split. `I` and `i` may be two signs."""
     signers, words = _variants(e.signer for e in plan.entries), _variants(e.label for e in plan.entries)
     for entry in plan.entries:
@@ -105,7 +105,7 @@ def _variants(names: Iterable[str]) -> dict[str, str]:
     return {name: first for name in spellings if (first := usual.setdefault(name.casefold(), name)) != name}
 
 
-def _distinct(plan: Plan, entries: list[Entry]) -> list[Entry]:
+def _distinct(plan: ImportPlan, entries: list[Entry]) -> list[Entry]:
     """Without repeats, and with unique ids."""
     first: dict[object, Entry] = {}
     for entry in entries:

@@ -10,21 +10,21 @@ from signlab.models.corpus.skeleton import BODY
 from signlab.models.errors import InputError
 from signlab.worker.readers import hand_order
 from signlab.worker.readers.clips import decode
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.readers.source import Source
 
 _SAMPLE = 40
 _SIDES_NAMED = ("pose", "parquet", "openpose", "include")
 
 
-def survey(source: Source, plan: Plan, options: ImportOptions) -> None:
+def survey(source: Source, plan: ImportPlan, options: ImportOptions) -> None:
     if plan.corpus is not None:
         _survey_corpus(plan, plan.corpus, options)
     for kind in sorted({entry.item.kind for entry in plan.entries} - {"video"}):
         _survey_kind(source, plan, [entry for entry in plan.entries if entry.item.kind == kind], options)
 
 
-def _survey_kind(source: Source, plan: Plan, entries: list[Entry], options: ImportOptions) -> None:
+def _survey_kind(source: Source, plan: ImportPlan, entries: list[Entry], options: ImportOptions) -> None:
     sample, failed = [], {}
     for entry in entries[:: -(-len(entries) // _SAMPLE)]:
         try:
@@ -47,7 +47,7 @@ def _survey_kind(source: Source, plan: Plan, entries: list[Entry], options: Impo
         entry.right_first = right_first
 
 
-def _survey_corpus(plan: Plan, corpus: Corpus, options: ImportOptions) -> None:
+def _survey_corpus(plan: ImportPlan, corpus: Corpus, options: ImportOptions) -> None:
     sample = corpus.take(np.arange(0, len(corpus), -(-len(corpus) // (5 * _SAMPLE))))
     points = sample.xy if sample.z is None else np.concatenate([sample.xy, sample.z[..., None]], axis=2)
     clips = np.split(points.astype(np.float32), sample.offsets[1:-1])
@@ -60,7 +60,7 @@ def _survey_corpus(plan: Plan, corpus: Corpus, options: ImportOptions) -> None:
         )
 
 
-def _right_first(plan: Plan, clips: list[np.ndarray], options: ImportOptions, sides_named: bool) -> bool:
+def _right_first(plan: ImportPlan, clips: list[np.ndarray], options: ImportOptions, sides_named: bool) -> bool:
     if all(np.isnan(points[:, BODY]).all() for points in clips):
         plan.notes.append("There are hands but no body, so clips are placed and scaled by their hands.")
     if options.hands != "auto":

@@ -32,7 +32,7 @@ def job_metrics(store: StoreOf, id: str) -> list[jobs.Curve]:
 
 
 @router.get("/{id}/logs")
-def job_logs(store: StoreOf, id: str, limit: Limit = 500) -> list[jobs.Line]:
+def job_logs(store: StoreOf, id: str, limit: Limit = 500) -> list[jobs.LogEntry]:
     return jobs.logs(store, id, limit)
 
 

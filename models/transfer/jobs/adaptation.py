@@ -6,6 +6,8 @@ from signlab.models.recipes import ALGORITHM, Recipe, View
 
 
 class OnTarget(JobParams):
+    """Of a job that reads a target's clips as an arm prepares them."""
+
     revision = ALGORITHM
 
     corpus: Key
@@ -15,17 +17,23 @@ class OnTarget(JobParams):
 
 
 class EmbeddingMap(Record):
+    """Some of a target's clips, and their places in two dimensions."""
+
     clips: list[int]
     places: list[tuple[float, float]]
 
 
 class Embedded(JobResult):
+    """A target's embeddings, and how well dominance can be read from them."""
+
     embeddings: File
     readability: float | None
     map: EmbeddingMap | None = None
 
 
 class Embed(OnTarget):
+    """Embed every clip of a target with one donor."""
+
     kind, Result, gpu = "adaptation.embed", Embedded, True
 
     donor: Need
@@ -33,10 +41,14 @@ class Embed(OnTarget):
 
 
 class Filled(JobResult):
+    """How many cells a job stored."""
+
     cells: int
 
 
 class FillCells(OnTarget):
+    """Of a job that scores one series on a target's episodes."""
+
     Result = Filled
 
     series: Key
@@ -46,12 +58,16 @@ class FillCells(OnTarget):
 
 
 class MatchPrototypes(FillCells):
+    """Score a donor by prototypes, or by the arm's own matching."""
+
     kind = "adaptation.prototype"
 
     donor: Need
 
 
 class Finetune(FillCells):
+    """Score a donor after fine-tuning it on each episode's support clips."""
+
     kind, gpu = "adaptation.finetune", True
 
     donor: Need
@@ -59,12 +75,16 @@ class Finetune(FillCells):
 
 
 class TrainFromScratch(FillCells):
+    """The floor of a new network, trained on each episode's support clips alone."""
+
     kind, gpu = "adaptation.scratch", True
 
     recipe: Recipe
 
 
 class MatchUntrained(FillCells):
+    """The floor of the arm's encoder with random weights, scored as `MatchPrototypes` scores a donor."""
+
     kind, gpu = "adaptation.untrained", True
 
     seed: int  # of the weights
@@ -73,6 +93,8 @@ class MatchUntrained(FillCells):
 
 
 class MatchLandmarks(FillCells):
+    """The floor of prototypes of the raw coordinates."""
+
     kind = "adaptation.landmarks"
 
     frames: int

@@ -7,6 +7,8 @@ from signlab.models.recipes import ALGORITHM, Recipe, View
 
 
 class SavedDonor(JobResult):
+    """A donor's file, and what is listed of it."""
+
     weights: File
     channels: int
     words: int
@@ -17,6 +19,8 @@ class SavedDonor(JobResult):
 
 
 class OnDonorCorpora(JobParams):
+    """Of a job that reads a donor's corpus, or its pool of several."""
+
     revision, gpu = ALGORITHM, True
 
     corpus: Key
@@ -25,10 +29,13 @@ class OnDonorCorpora(JobParams):
 
     @property
     def corpora(self) -> list[str]:
+        """Their versions, in the order in which they are pooled."""
         return [self.corpus, *self.pooled_with]
 
 
 class TrainDonor(OnDonorCorpora):
+    """Train one donor."""
+
     kind, Result = "donor.train", SavedDonor
 
     train: File
@@ -41,6 +48,8 @@ class TrainDonor(OnDonorCorpora):
 
 
 class ImportOfficial(JobParams):
+    """Make a donor of a checkpoint of the official CTR-GCN."""
+
     kind, Result, lasting = "donor.official", SavedDonor, True
 
     file: File
@@ -59,10 +68,14 @@ class OccludedGroup(Record):
 
 
 class Occluded(JobResult):
+    """What a donor loses without each part of the skeleton, by the clips' dominance."""
+
     groups: dict[str, OccludedGroup]
 
 
 class OccludeDonor(OnDonorCorpora):
+    """Remove each hand and node in turn from a donor's held-out clips."""
+
     kind, Result = "donor.occlude", Occluded
 
     donor: Need

@@ -15,6 +15,8 @@ Floor = Literal["untrained", "scratch", "landmarks"]
 
 
 class CorpusUse(BaseModel):
+    """A corpus as one study uses it: its version, its split, and how much of it is kept."""
+
     name: str
     version: Key | None = None  # none for cells made elsewhere
     language: str = ""
@@ -58,6 +60,8 @@ class CorpusUse(BaseModel):
 
 
 class ArmPlan(BaseModel):
+    """An arm's resolved settings."""
+
     arm: Arm
     training: Recipe
     finetune: Recipe
@@ -70,6 +74,8 @@ class ArmPlan(BaseModel):
 
 
 class DonorPlan(BaseModel):
+    """One donor of an arm, with the jobs that probe it."""
+
     id: Key
     arm: str
     seed: int
@@ -80,6 +86,8 @@ class DonorPlan(BaseModel):
 
 
 class EpisodePlan(BaseModel):
+    """An episode without its clips, which are stored under its id."""
+
     id: Key
     target: str
     shots: int
@@ -108,6 +116,8 @@ class Series(BaseModel):
 
 
 class AuditPlan(BaseModel):
+    """How many of a target's clips have both hands tracked, and whether they are enough for episodes."""
+
     target: str
     tracked: float
     clips: int
@@ -117,6 +127,8 @@ class AuditPlan(BaseModel):
 
 
 class Plan(BaseModel):
+    """All that a study consists of. It has a cell wherever a series meets an episode."""
+
     arms: list[str]  # the first is the baseline
     methods: list[str]
     targets: list[CorpusUse]
@@ -138,6 +150,7 @@ class Plan(BaseModel):
 
     @property
     def synthetic(self) -> bool:
+        """Whether any of the study's data is synthetic."""
         return any(use.synthetic for use in self.corpora)
 
     @property
@@ -165,4 +178,5 @@ class Plan(BaseModel):
         return [series for series in self.series if series.floor and (own is None or series.id in own)]
 
     def count_cells(self) -> int:
+        """How many cells the finished study has, floors and audit included."""
         return sum(series.meets(episode) for series in self.series for episode in self.episodes)

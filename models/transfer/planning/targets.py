@@ -16,16 +16,19 @@ MIN_AUDIT_WORDS = 5
 
 
 @dataclass
-class Drawn:
+class TargetEpisodes:
+    """The episodes that were drawn from one target, and what the user should know of them."""
+
     plans: list[EpisodePlan] = field(default_factory=list)
     episodes: dict[str, Episode] = field(default_factory=dict)
     audit: AuditPlan | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def draw_target(spec: StudySpec, target: Selection) -> Drawn:
+def draw_target(spec: StudySpec, target: Selection) -> TargetEpisodes:
+    """An episode for each k and evaluation seed. Raises InputError if one would have under two words."""
     name, pool, shots, seeds = target.use.name, target.pool, sorted(spec.shots), range(spec.eval_seeds)
-    drawn = Drawn()
+    drawn = TargetEpisodes()
 
     def add(subset: Subset, episodes: list[Episode]) -> None:
         for episode in episodes:

@@ -17,7 +17,7 @@ from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import ImportOptions, Remark
 from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import InputError, listing
-from signlab.worker.readers import Plan, Source, as_clip, content_hash, plan_import, read_track
+from signlab.worker.readers import ImportPlan, Source, as_clip, content_hash, plan_import, read_track
 from signlab.worker.readers.clips import clip_content, origin_columns
 from signlab.worker.readers.plan import summarise
 from signlab.worker.tracking import open_tracker
@@ -43,7 +43,7 @@ def read_corpus(path: str | PathLike[str], name: str | None = None, **options: A
     return NotebookCorpus(**vars(corpus), name=name or path.stem, skipped=tuple(plan.skipped))
 
 
-def _clips(source: Source, plan: Plan, options: ImportOptions) -> Iterator[Corpus]:
+def _clips(source: Source, plan: ImportPlan, options: ImportOptions) -> Iterator[Corpus]:
     """Each entry that can be read. The others join the plan's skipped files, and oddities its notes."""
     hashed, unread, odd = cache(lambda item: content_hash(source, item)), [], []
     with ExitStack() as opened:

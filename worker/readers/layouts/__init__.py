@@ -1,6 +1,6 @@
 """One reader for each way that clips and their words sit on disk.
 
-A reader takes an `Inventory` and gives a `Plan`, or None if the files are not in its layout. Readers find clips
+A reader takes an `Inventory` and gives an `ImportPlan`, or None if the files are not in its layout. Readers find clips
 by id, so each corpus reads the same from videos and from landmarks saved under the videos' names.
 """
 
@@ -23,10 +23,10 @@ from signlab.worker.readers.layouts import (
     ssl400,
     wlasl,
 )
-from signlab.worker.readers.plan import Plan
+from signlab.worker.readers.plan import ImportPlan
 
 # The first that recognises the files reads them.
-LAYOUTS: dict[str, Callable[[Inventory], Plan | None]] = {
+LAYOUTS: dict[str, Callable[[Inventory], ImportPlan | None]] = {
     "npz": corpus_file.read_corpus,
     "ctrgcn": corpus_file.read_ctrgcn,
     "manifest": manifest.read_named,

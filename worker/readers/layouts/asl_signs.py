@@ -1,16 +1,16 @@
 """Kaggle's asl-signs: `train.csv` and a parquet file for each clip."""
 
 from signlab.worker.readers.inventory import Inventory, Join, largest_family
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 
 _COLUMNS = ["path", "participant_id", "sequence_id", "sign"]
 _ASPECT = 3 / 4  # not published; it gives a real clip's head and shoulders their usual proportions
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if not (lists := inventory.tables(_COLUMNS)):
         return None
-    plan = Plan("Kaggle's asl-signs", "ase")
+    plan = ImportPlan("Kaggle's asl-signs", "ase")
     if inventory.options.aspect is None:
         plan.notes.append("The files do not state the image's shape, so an upright phone's 3:4 is assumed.")
     join = Join(inventory, plan)

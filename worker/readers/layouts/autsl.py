@@ -5,17 +5,17 @@ import re
 from signlab.models.corpus.tables import read_headerless
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, split_in
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.readers.source import TABLE_SUFFIXES
 
 _STEM = re.compile(r"(signer\d+)_sample\d+")
 _ROW = re.compile(r'^"?signer\d+_sample\d+"?\s*[,;\t]\s*"?\d+"?[\s,;]*$', re.MULTILINE)
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if not (lists := inventory.lists(TABLE_SUFFIXES, _ROW.search)):
         return None
-    plan = Plan("AUTSL", "tsm")
+    plan = ImportPlan("AUTSL", "tsm")
     plan.notes.append("AUTSL's videos may be mirrored. If the audit says so, mark the corpus as mirrored.")
     join = Join(inventory, plan, [item for item in inventory.items if not item.stem.endswith("_depth")])
     words = _words(inventory)

@@ -6,7 +6,7 @@ from typing import Any
 
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join
-from signlab.worker.readers.plan import Entry, Item, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan, Item
 from signlab.worker.tracking import Segment
 
 _CUT = re.compile(r"(U\d+)(W\d+)[A-Z]*(?:_\d+)?_trial_\d+_([LR])")
@@ -14,8 +14,8 @@ _LONG = re.compile(r"U\d+W\d+F(_\d+)?")
 _TEST_SIGNERS = ("U4", "U8")  # the authors' split
 
 
-def read(inventory: Inventory) -> Plan | None:
-    plan = Plan("BdSLW60")
+def read(inventory: Inventory) -> ImportPlan | None:
+    plan = ImportPlan("BdSLW60")
     join = Join(inventory, plan)
     lists = inventory.lists([".json"], lambda head: '"FrameRate"' in head and '"trials"' in head)
     cut = [(item, match) for item in inventory.items if (match := _CUT.fullmatch(item.stem))]

@@ -15,25 +15,25 @@ from signlab.models.errors import InputError, listing
 from signlab.worker.readers.formats.arrays import nodes_from
 from signlab.worker.readers.formats.landmarks import in_pixels, pixels_to_shares
 from signlab.worker.readers.inventory import Inventory
-from signlab.worker.readers.plan import Plan
+from signlab.worker.readers.plan import ImportPlan
 
 T = TypeVar("T")
 
 _JOINTS = (49, 75, 42, 543)
 
 
-def read_corpus(inventory: Inventory) -> Plan | None:
+def read_corpus(inventory: Inventory) -> ImportPlan | None:
     if (name := _only_npz(inventory)) is None or _is_ctrgcn(inventory, name):
         return None
     corpus = _read(inventory, name, npz.read_npz)
-    return Plan("a corpus file", corpus.language, corpus=corpus)
+    return ImportPlan("a corpus file", corpus.language, corpus=corpus)
 
 
-def read_ctrgcn(inventory: Inventory) -> Plan | None:
+def read_ctrgcn(inventory: Inventory) -> ImportPlan | None:
     if (name := _only_npz(inventory)) is None or not _is_ctrgcn(inventory, name):
         return None
     arrays = _read(inventory, name, npz.load_arrays)
-    plan = Plan("CTR-GCN arrays", notes=["The file names no words, so each is its class number."])
+    plan = ImportPlan("CTR-GCN arrays", notes=["The file names no words, so each is its class number."])
     clips = []
     for split in ("train", "val", "test"):
         if (x := arrays.get(f"x_{split}")) is None:

@@ -6,14 +6,14 @@ from collections import Counter
 from signlab.models.corpus.imports import Question
 from signlab.models.errors import listing
 from signlab.worker.readers.inventory import Inventory, split_named
-from signlab.worker.readers.plan import Entry, Item, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan, Item
 
 _SIGNER = re.compile(r"(signer|user|subject|participant|person|speaker)[ _-]?\w{1,4}|[psu][ _-]?\d+", re.IGNORECASE)
 _NOT_A_WORD = re.compile(r"(my[ _-]?)?(videos?|clips?|data(set)?|poses?|json|landmarks|keypoints)|.*\.zip", re.I)
 _TITLES = {"video": "videos", "frames": "landmarks with a file for each frame", "openpose": "OpenPose frames"}
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if inventory.list_named or not inventory.items:
         return None
     items, options = inventory.one_of_each(inventory.items, lambda item: item.path), inventory.options
@@ -21,10 +21,10 @@ def read(inventory: Inventory) -> Plan | None:
     if len(items) == 1 and not items[0].folders:
         item = items[0]
         notes = [] if told else [f"Its word is taken to be its name, '{item.stem}'. Pass --label to give another."]
-        return Plan("a single clip", entries=[Entry(item, item.stem, item.stem)], notes=notes)
+        return ImportPlan("a single clip", entries=[Entry(item, item.stem, item.stem)], notes=notes)
 
     kind = Counter(item.kind for item in items).most_common(1)[0][0]
-    plan = Plan(f"folders of {_TITLES.get(kind, 'landmark files')}")
+    plan = ImportPlan(f"folders of {_TITLES.get(kind, 'landmark files')}")
     depth = Counter(len(item.folders) for item in items).most_common(1)[0][0]
     usual = [item for item in items if len(item.folders) == depth]
     levels = [{_level(item, index) for item in usual} for index in range(depth)]

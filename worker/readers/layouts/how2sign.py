@@ -4,7 +4,7 @@ import re
 
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, largest_family, split_in
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.tracking import Segment
 
 _COLUMNS = ["video_name", "sentence_name", "start", "end", "sentence"]
@@ -12,8 +12,8 @@ _ALIASES = {"start": ["start_realigned"], "end": ["end_realigned"]}
 _NAME = re.compile(r".{11}(?:_\d+)*-(\d+)-rgb_(?:front|side)")
 
 
-def read(inventory: Inventory) -> Plan | None:
-    plan = Plan("How2Sign", "ase")
+def read(inventory: Inventory) -> ImportPlan | None:
+    plan = ImportPlan("How2Sign", "ase")
     join = Join(inventory, plan)
     if lists := inventory.tables(_COLUMNS, _ALIASES):
         plan.notes.append("This is continuous signing: each clip's label is its whole sentence.")

@@ -7,7 +7,7 @@ from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, largest_family, split_in
 from signlab.worker.readers.layouts.categories import name_words
-from signlab.worker.readers.plan import Entry, Item, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan, Item
 from signlab.worker.readers.source import suffix
 
 _COLUMNS = ["category", "word", "video", "file_path"]
@@ -15,8 +15,8 @@ _PATH = re.compile(r"(?:([^/\n]+)/)?(?<![^/\n])\d+\. ?([^/\n]+)/(?:extra/)?MVI_\
 _ASPECT, _FPS = 16 / 9, 25.0  # as published
 
 
-def read(inventory: Inventory) -> Plan | None:
-    plan = Plan("INCLUDE", "ins")
+def read(inventory: Inventory) -> ImportPlan | None:
+    plan = ImportPlan("INCLUDE", "ins")
     join = Join(inventory, plan)
     in_folders = [item for item in inventory.items if _PATH.search(item.name)]
     if not in_folders and not inventory.list_named and any(item.kind == "include" for item in inventory.items):
@@ -41,10 +41,10 @@ def read(inventory: Inventory) -> Plan | None:
     return join.finish()
 
 
-def read_keypoints(inventory: Inventory) -> Plan | None:
+def read_keypoints(inventory: Inventory) -> ImportPlan | None:
     if inventory.list_named or not (items := [item for item in inventory.items if item.kind == "include"]):
         return None
-    plan = Plan("INCLUDE's keypoint files", "ins")
+    plan = ImportPlan("INCLUDE's keypoint files", "ins")
     for item in items:
         try:
             label = str(inventory.source.read_json(item.name).get("label", ""))

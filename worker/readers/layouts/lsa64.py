@@ -5,12 +5,12 @@ import re
 from signlab.models.corpus.tables import read_headerless
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 
 _STEM = re.compile(r"(0[0-5]\d|06[0-4])_(00\d|010)_00[1-5]")
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     names = inventory.named(r"lsa64_signs\.\w+")[:1]
     items = inventory.one_of_each([i for i in inventory.items if _STEM.fullmatch(i.stem)], lambda item: item.stem)
     if not items and names:
@@ -21,7 +21,9 @@ def read(inventory: Inventory) -> Plan | None:
         if names or "lsa64" in inventory.source.root.name.lower():
             raise InputError("LSA64's clips are here more than once. Import the folder of the cut or the raw ones.")
         return None
-    plan = Plan("LSA64", "aed", notes=["Signers wear coloured gloves. Check in the audit how often hands were found."])
+    plan = ImportPlan(
+        "LSA64", "aed", notes=["Signers wear coloured gloves. Check in the audit how often hands were found."]
+    )
     rows = [row for n in names for row in read_headerless(inventory.source.read(n), ["sign", "name"], n).rows]
     words = {int(row["sign"]): row["name"] for row in rows if row.get("sign").isdecimal()}
     if not words:

@@ -7,7 +7,7 @@ from signlab.models.corpus.imports import ImportOptions, Question
 from signlab.models.corpus.tables import Row, column_key
 from signlab.models.errors import InputError, listing
 from signlab.worker.readers.inventory import Aliases, Inventory, Join, families, split_in
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.tracking import Segment
 
 _ALIASES = {
@@ -23,7 +23,7 @@ _KEPT = ("split", "session", "handedness", "clip_dominance", "tracker")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 
 
-def read_named(inventory: Inventory) -> Plan | None:
+def read_named(inventory: Inventory) -> ImportPlan | None:
     """A table called `manifest` outranks whatever else its folder looks like."""
     names = inventory.named(r"manifest\.[ct]sv")
     if inventory.list_named:
@@ -33,12 +33,12 @@ def read_named(inventory: Inventory) -> Plan | None:
     return _read(inventory, names) if names else None
 
 
-def read_any(inventory: Inventory) -> Plan | None:
+def read_any(inventory: Inventory) -> ImportPlan | None:
     groups = list(families(inventory.tables(*_columns(inventory.options))))
     if len(groups) > 1:
         answers = [name for group in groups for name in group]
         question = Question(text="Several tables list clips.", option="table", answers=answers)
-        return Plan("a manifest", questions=[question])
+        return ImportPlan("a manifest", questions=[question])
     return _read(inventory, groups[0]) if groups else None
 
 
@@ -55,8 +55,8 @@ def _columns(options: ImportOptions) -> tuple[list[str], Aliases]:
     return list(filter(None, required)), aliases
 
 
-def _read(inventory: Inventory, names: list[str]) -> Plan:
-    plan = Plan(f"a list of clips ({listing(posixpath.basename(name) for name in names)})")
+def _read(inventory: Inventory, names: list[str]) -> ImportPlan:
+    plan = ImportPlan(f"a list of clips ({listing(posixpath.basename(name) for name in names)})")
     join, options = Join(inventory, plan), inventory.options
     label, signer = column_key(options.label_column or "label"), column_key(options.signer_column or "signer")
     for name in names:

@@ -6,7 +6,7 @@ from typing import Any
 
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, largest_family, split_in
-from signlab.worker.readers.plan import ABSENT, Entry, Item, Plan
+from signlab.worker.readers.plan import ABSENT, Entry, ImportPlan, Item
 from signlab.worker.tracking import Segment
 
 _ID_LENGTH = 11
@@ -14,10 +14,10 @@ _MARGIN = 0.15  # of a box's size, on each side, since hands reach out of it
 _TIMES = re.compile(r"[_-](\d+(?:\.\d+)?)[_-](\d+(?:\.\d+)?)")
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if not (lists := inventory.lists([".json"], lambda head: '"org_text"' in head and '"signer_id"' in head)):
         return None
-    plan = Plan("MS-ASL", "ase")
+    plan = ImportPlan("MS-ASL", "ase")
     plan.notes.append(
         "Files are matched by YouTube id: '<id>' or 'title [<id>]' is cut here, '<id>_<start>_<end>' is not."
     )

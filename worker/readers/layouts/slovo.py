@@ -3,19 +3,19 @@
 from signlab.models.corpus.tables import Row
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, largest_family
-from signlab.worker.readers.plan import Entry, Item, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan, Item
 from signlab.worker.tracking import Segment
 
 _COLUMNS = ["attachment_id", "text", "user_id"]
 _PROBED = 9
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if not (lists := inventory.tables(_COLUMNS)):
         return None
     if not inventory.items and inventory.named(r"slovo_mediapipe\.json"):
         raise InputError("slovo_mediapipe.json has no body and does not say which hand is which. Import the videos.")
-    plan = Plan("Slovo", "rsl")
+    plan = ImportPlan("Slovo", "rsl")
     join = Join(inventory, plan)
     stretches = []
     for name in largest_family(inventory, plan, lists):

@@ -3,12 +3,12 @@
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join
 from signlab.worker.readers.layouts.categories import name_words
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 
 _ORIGINAL, _DERIVED = "Dataset - Original", "Dataset - MP - "
 
 
-def read(inventory: Inventory) -> Plan | None:
+def read(inventory: Inventory) -> ImportPlan | None:
     if inventory.list_named:
         return None
     root = inventory.source.root.name
@@ -20,7 +20,7 @@ def read(inventory: Inventory) -> Plan | None:
                 f"Import the folder that holds '{_ORIGINAL}', to extract from the videos."
             )
         return None
-    plan = Plan("SSL400", "sqs")
+    plan = ImportPlan("SSL400", "sqs")
     plan.entries = [Entry(item, "/".join([*item.folders[-2:], item.stem]), item.folders[-1]) for item in items]
     name_words(plan.entries, [item.folders[-2] for item in items])
     return Join(inventory, plan, [item for item in inventory.items if _DERIVED not in item.name]).finish()

@@ -5,14 +5,14 @@ from typing import Any
 from signlab.models.corpus.tables import read_headerless
 from signlab.models.errors import InputError
 from signlab.worker.readers.inventory import Inventory, Join, largest_family
-from signlab.worker.readers.plan import Entry, Plan
+from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.tracking import Segment
 
 _FPS = 25  # at which the list counts frames, from 1
 
 
-def read(inventory: Inventory) -> Plan | None:
-    plan = Plan("WLASL", "ase")
+def read(inventory: Inventory) -> ImportPlan | None:
+    plan = ImportPlan("WLASL", "ase")
     join = Join(inventory, plan)
     if lists := inventory.lists([".json"], lambda head: '"instances"' in head and '"video_id"' in head):
         for name in largest_family(inventory, plan, lists):
@@ -31,7 +31,7 @@ def read(inventory: Inventory) -> Plan | None:
     return join.finish()
 
 
-def _add(plan: Plan, join: Join, word: str, instance: dict[str, Any]) -> None:
+def _add(plan: ImportPlan, join: Join, word: str, instance: dict[str, Any]) -> None:
     """A file named by its video id is already cut. A YouTube download, named by its own id, is not."""
     video, url = str(instance["video_id"]), instance.get("url", "")
     uncut = not join.matches(video) and "youtu" in url and bool(join.matches(url[-11:]))
