@@ -1,7 +1,6 @@
 """Behind a report's numbers: each cell with its clips, its predictions and what made it."""
 
 import csv
-import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
@@ -15,7 +14,7 @@ from signlab.app.errors import NotFoundError
 from signlab.app.operations import reports
 from signlab.app.store import Store, cells, corpora, kinds
 from signlab.app.store.tables import Cell, Job
-from signlab.models.corpus.tables import spreadsheet_text
+from signlab.models.corpus.tables import as_csv, spreadsheet_text
 from signlab.models.fewshot.episodes import Episode
 from signlab.models.transfer.jobs.adaptation import Embedded
 from signlab.models.transfer.planning.imported import COLUMNS, LIST_SEPARATOR
@@ -202,9 +201,4 @@ def _fields(texts: Iterable[str]) -> np.ndarray:
 
 
 def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    joined = ([LIST_SEPARATOR.join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)
-    csv.writer(text).writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in joined
-    )
-    return text.getvalue()
+    return as_csv([LIST_SEPARATOR.join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)

@@ -1,10 +1,10 @@
 """Topic studies: queueing one, and its report."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import astuple
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -16,7 +16,7 @@ from signlab.app.operations import donors, jobs, studies
 from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, queue
 from signlab.app.store.tables import Job, Study
-from signlab.models.corpus.tables import spreadsheet_text
+from signlab.models.corpus.tables import as_csv
 from signlab.models.errors import InputError
 from signlab.models.jobs import new_id
 from signlab.models.topics import text as topic_text
@@ -128,30 +128,17 @@ def searches(store: Store, study: str) -> list[Search]:
 
 
 def results_csv(report: TopicReport) -> str:
-    rows = [
-        [r.architecture, spreadsheet_text(r.features), report.constructed, *(getattr(r, name) for name in _CSV_FIGURES)]
-        for r in report.results
-    ]
-    return _csv([["architecture", "features", "constructed", *_CSV_FIGURES], *rows])
+    rows = [[r.architecture, r.features, report.constructed, *attrgetter(*_CSV_FIGURES)(r)] for r in report.results]
+    return as_csv([["architecture", "features", "constructed", *_CSV_FIGURES], *rows])
 
 
 def predictions_csv(store: Store, report: TopicReport) -> Iterator[str]:
     """In pieces: each detector's answer for each test video."""
-    yield _csv([["architecture", "features", "video_id", "topic", "predicted", "score", "seed", "constructed"]])
+    yield as_csv([["architecture", "features", "seed", "constructed", "video_id", "topic", "predicted", "score"]])
     for result in report.results:
         for detector in result.detectors:
-            yield _csv(
-                [
-                    *map(spreadsheet_text, (result.architecture, result.features, v.id, v.topic, v.topics[0].topic)),
-                    *(v.topics[0].score, detector.seed, report.constructed),
-                ]
-                for v in scored_videos(store, detector.id)
-            )
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return text.getvalue()
+            run, videos = (result.architecture, result.features, detector.seed), scored_videos(store, detector.id)
+            yield as_csv([*run, report.constructed, v.id, v.topic, *astuple(v.topics[0])] for v in videos)
 
 
 def find_detector(db: Session, detector: str) -> TestedDetector:

@@ -30,6 +30,7 @@ class StudyKind(Generic[R]):
     """All that routes, commands, the export, tokens and the page's frame know of a kind of study."""
 
     section: str  # a study's page is /SECTION/ID
+    mark: str  # what its badge calls data that are made up
     Report: type[R]
     report: Callable[[Store, str], R]  # also while the study runs
     brief: Callable[[R], Sequence[Table | str]]  # for the terminal

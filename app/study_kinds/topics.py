@@ -36,6 +36,7 @@ def _files(store: Store, report: TopicReport) -> dict[str, Iterable[str]]:
 
 KIND = StudyKind(
     section="topics",
+    mark="constructed",
     Report=TopicReport,
     report=topics.report,
     brief=lambda report: text.all_tables(report)[:1],

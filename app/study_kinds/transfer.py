@@ -58,6 +58,7 @@ def _files(store: Store, report: Report) -> dict[str, Iterable[str]]:
 
 KIND = StudyKind(
     section="studies",
+    mark="synthetic",
     Report=Report,
     report=reports.report,
     brief=_brief,

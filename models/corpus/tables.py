@@ -9,7 +9,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -123,6 +123,13 @@ def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "Th
         return [Row(cells, line, source, separator) for line, cells in named if len(cells) == len(columns)]
 
     return Table(list(columns), max(map(full_rows, SEPARATORS), key=len))
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, in which a spreadsheet takes no text for a formula."""
+    safe = ([spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text := io.StringIO()).writerows(safe)
+    return text.getvalue()
 
 
 def spreadsheet_text(text: str) -> str:

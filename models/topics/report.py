@@ -18,6 +18,10 @@ from signlab.models.topics.settings import NETWORKS
 
 _UNFINISHED = "No detector has finished."
 _HOW2SIGN_NOTE = "In How2Sign's official split, five of the six test signers also appear in train."
+_PAPER_NOTE = (
+    "The paper's figures are not like for like. Its majority class scores 25% against 22.1% on these test videos, so "
+    "it may have scored other videos, and the `cpu` and `smoke` presets' networks are smaller than its own."
+)
 _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about real continuous signing."
 
 
@@ -176,7 +180,7 @@ def _test_videos(videos: dict[str, int], constructed: bool) -> str:
 
 
 def _notes(data: Data, results: list[Result], how2sign: bool) -> list[str]:
-    notes = [_CONSTRUCTED_NOTE] if data.constructed else [_HOW2SIGN_NOTE] if how2sign else []
+    notes = [_CONSTRUCTED_NOTE] if data.constructed else [_HOW2SIGN_NOTE, _PAPER_NOTE] if how2sign else []
     notes += data.notes
     if left_out := next((result.left_out for result in results if result.left_out), None):
         notes.append(

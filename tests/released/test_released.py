@@ -171,6 +171,13 @@ def test_a_study_is_exported(home, study):
         assert bundle.read("methods.txt").strip() and any(name.endswith(".pdf") for name in bundle.namelist())
 
 
+@pytest.mark.parametrize("study", RELEASED["topics"].values(), ids=RELEASED["topics"])
+def test_a_topic_study_is_exported(home, study):
+    with zipfile.ZipFile(io.BytesIO(get(home, f"studies/{study['id']}/export").content)) as bundle:
+        assert_holds(json.loads(bundle.read("report.json"))["results"], picked(study["results"], ["accuracy"]))
+        assert b"Budria" in bundle.read("methods.txt") and "figures/accuracy.pdf" in bundle.namelist()
+
+
 @pytest.mark.parametrize("way", ["home", "backup on postgres"])
 def test_work_goes_on(way, tmp_path):
     with opened(way, tmp_path) as lab:

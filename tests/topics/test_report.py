@@ -57,6 +57,7 @@ def test_one_run_of_a_network_has_no_spread_and_no_verdict():
 def test_only_how2sign_is_set_beside_the_paper():
     real = findings(DATA, [run("transformer", 100)])
     assert real["results"][0].published.accuracy == 73.33 and "five of the six" in real["notes"][0]
+    assert f"25% against {real['majority']:.1f}%" in real["notes"][1]
     for other in (replace(DATA, constructed=True), replace(DATA, test_labels=[1, *LABELS[1:].tolist()])):
         found = findings(other, [run("transformer", 100)])
         assert found["published"] == [] and found["results"][0].published is None

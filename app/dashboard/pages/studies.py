@@ -18,7 +18,7 @@ def study_listing(records: list[studies.StudyRecord]) -> Any:
         [
             [
                 dcc.Link(html.B(study.name), href=link(kind_named(study.kind).section, study.id)),
-                *([" ", components.badge("synthetic")] if study.synthetic else []),
+                *([" ", components.badge(kind_named(study.kind).mark)] if study.synthetic else []),
                 html.Small(study.about),
             ],
             components.progress(study.progress) if study.state == "running" else components.badge(study.state),
