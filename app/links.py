@@ -4,8 +4,8 @@ from urllib.parse import quote, urlencode
 
 
 def link(*parts: str, **query: object) -> str:
-    """A path of these parts, with the query values that are not None, all quoted."""
-    given = urlencode({name: value for name, value in query.items() if value is not None})
+    """A path of these parts, with the query values that are not None, all quoted. A list repeats its name."""
+    given = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     return "/" + "/".join(quote(part, safe="") for part in parts) + f"?{given}" * bool(given)
 
 

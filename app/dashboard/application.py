@@ -114,4 +114,8 @@ def _dash(store: Store) -> Dash:
     dash.clientside_callback(
         "() => { window.signlab.followPoint(); }", Input({"chart": ALL}, "clickData"), prevent_initial_call=True
     )
+    control = {"address": ALL, "was": ALL, "drops": ALL}
+    dash.clientside_callback("() => { window.signlab.followControl(); }", Input(control, "value"))
+    dash.clientside_callback("() => { window.signlab.followZoom(); }", Input({"chart": ALL}, "relayoutData"))
+    dash.clientside_callback("([to]) => { if (to) window.signlab.replace(to); }", Input({"replace": ALL}, "data"))
     return dash

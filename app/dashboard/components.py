@@ -5,8 +5,9 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
-from dash import Input, Output, State, callback, clientside_callback, dcc, html, no_update
+from dash import Input, Output, State, callback, clientside_callback, dcc, html, no_update, stringify_id
 
 from signlab.app.charts import screen
 from signlab.app.charts.records import Chart, Line, Mark, Points
@@ -17,6 +18,7 @@ from signlab.app.viewer import viewer
 from signlab.models.errors import InputError
 
 PAGE_SIZE = 50
+LIST_SEPARATOR = "\n"  # between several values in an address, since no name holds one
 MAX_DROPPED_MB = 11  # in base64, within the API's limit on JSON
 _GRAPH: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 
@@ -88,7 +90,9 @@ def action(
 
 
 def field(label: str, control: Any, hint: str = "") -> html.Div:
-    return html.Div([html.Label(label, htmlFor=control.id), control, hint and html.Small(hint)], className="field")
+    return html.Div(
+        [html.Label(label, htmlFor=stringify_id(control.id)), control, hint and html.Small(hint)], className="field"
+    )
 
 
 def upload(id: str, what: str) -> dcc.Upload:
@@ -107,6 +111,47 @@ def choice(
         dcc.Link(text, href=href(value), className="current" * (value == chosen)) for value, text in options.items()
     ]
     return html.Div([label and html.Span(label), html.Div(links)], className=kind)
+
+
+def address_dropdown(
+    query: Query,
+    name: str,
+    options: Mapping[str, str],
+    placeholder: str,
+    multi: bool = False,
+    clearable: bool = True,
+    default: Sequence[str] = (),
+    drops: Iterable[str] = (),
+) -> dcc.Dropdown:
+    """Choosing puts the value into the address under `name`, and takes the names in `drops` out of it."""
+    chosen = query[name].split(LIST_SEPARATOR) if name in query else list(default)
+    chosen = chosen if multi else [LIST_SEPARATOR.join(chosen)] * bool(chosen)
+    every = {**options, **{value: value for value in chosen if value not in options}}  # or Dash would clear them
+    return dcc.Dropdown(
+        id=_address_id(name, LIST_SEPARATOR.join(chosen), drops),
+        options=[{"label": label, "value": value} for value, label in every.items()],
+        value=chosen if multi else next(iter(chosen), None),
+        multi=multi,
+        debounce=multi,
+        clearable=clearable,
+        placeholder=placeholder,
+    )
+
+
+def address_input(query: Query, name: str, placeholder: str) -> dcc.Input:
+    """Enter puts the text into the address."""
+    text = query.get(name, "")
+    return dcc.Input(id=_address_id(name, text, ()), value=text, placeholder=placeholder, debounce=True)
+
+
+def _address_id(name: str, value: str, drops: Iterable[str]) -> dict[str, str]:
+    """assets/address.js reads it."""
+    return {"address": name, "was": quote(value), "drops": " ".join(map(quote, sorted(drops)))}
+
+
+def replace_address(address: str) -> dcc.Store:
+    """In place of a page: go on to this address, and leave no step for Back to stumble over."""
+    return dcc.Store(id={"replace": secrets.token_hex(4)}, data=address)
 
 
 def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], labels: int | None = None) -> html.Div:
@@ -143,10 +188,11 @@ def pager(path: Sequence[str], query: Query, total: int) -> html.Div | None:
     return html.Div([html.Span(f"Page {page} of {last}", className="muted"), *buttons], className="actions pager")
 
 
-def graph(figure: Any, name: str = "") -> dcc.Graph:
+def graph(figure: Any, name: str = "", links: bool = True) -> dcc.Graph:
     """Any Plotly figure, with a height. A click on a point whose `customdata` is a path goes there."""
+    id = {"chart" if links else "plain-chart": name or secrets.token_hex(4)}
     style = {"height": f"{figure['layout']['height']}px"}
-    return dcc.Graph(id={"chart": name or secrets.token_hex(4)}, figure=figure, config=_GRAPH, style=style)
+    return dcc.Graph(id=id, figure=figure, config=_GRAPH, style=style)
 
 
 def chart(drawn: Chart, *more: Any, controls: Sequence[Any] = ()) -> html.Section | None:

@@ -1,0 +1,229 @@
+"""signlab runs …"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from signlab.app.cli.connection import connect
+from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.links import link
+
+
+@click.group()
+def runs() -> None:
+    """List, compare and export the runs of your own scripts."""
+
+
+def _selecting(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--filter", help="Terms such as 'model=gru,lstm rate<0.01 tag!=old'.")(command)
+    return click.option("--project", help="Only this project's runs.")(command)
+
+
+def _output(help: str, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def check(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in re.findall(r"\.[a-z]+", help):
+            raise click.BadParameter(help)
+        if path and path.exists():
+            click.confirm(f"Replace {path}?", abort=True, err=True)
+        return path
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option("--output", "-o", type=kind, callback=check, required=required, help=help)
+
+
+def _save(route: str, output: Path, options: dict[str, Any]) -> None:
+    given = {name: value for name, value in options.items() if value is not None}
+    with connect() as client:
+        client.download(route + output.suffix.lower(), output, **given)
+    say(f"Wrote {output}.")
+
+
+@runs.command()
+@json_option
+def projects() -> None:
+    """List the projects."""
+    with connect() as client:
+        found = client.get("projects")
+    rows = ([p["name"], p["runs"], p["running"], _moment(p["updated"])] for p in found)
+    show(found, lambda _: table(["project", "runs", "running", "last logged"], rows))
+
+
+@runs.command("list")
+@_selecting
+@click.option("--sort", metavar="KEY", help="With - before it for falling order: --sort=-val/accuracy.")
+@click.option("--limit", type=int, default=1000, show_default=True)
+@_output("Also write them all to a .csv file.")
+@json_option
+def list_runs(limit: int, output: Path | None, **selection: Any) -> None:
+    """List runs, the newest first, with the config keys that differ and their results."""
+    with connect() as client:
+        found = client.get("runs", limit=limit, **selection)
+    if output:
+        _save("runs", output, selection)
+    show(found, _listed)
+
+
+@runs.command("show")
+@click.argument("id")
+@json_option
+def show_run(id: str) -> None:
+    """Print a run's config, summary and record."""
+    with connect() as client:
+        show(client.get(link("runs", id)), _described)
+
+
+@runs.command()
+@click.argument("id")
+@click.option("--name", multiple=True, help="Only this metric.")
+@click.option("--points", type=int, help="Thin each metric to this many points, keeping its spikes.")
+@_output("Also write every point to a .csv file.")
+@json_option
+def metrics(id: str, output: Path | None, **options: Any) -> None:
+    """Print a run's points."""
+    with connect() as client:
+        found = client.get(link("runs", id, "metrics"), **options)
+    if output:
+        _save(link("runs", id, "metrics"), output, {})
+    rows = ([m["name"], *point] for m in found for point in zip(m["steps"], m["values"], strict=True))
+    show(found, lambda _: table(["metric", "step", "value"], rows))
+
+
+@runs.command()
+@click.argument("id")
+@click.argument("number", type=int, required=False)
+@click.argument("destination", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@json_option
+def files(id: str, number: int | None, destination: Path | None) -> None:
+    """List a run's figures, tables and files, or save the one of that NUMBER as DESTINATION."""
+    if (number is None) != (destination is None):
+        raise click.UsageError("Give both NUMBER and DESTINATION, or neither.")
+    if destination and destination.exists():
+        click.confirm(f"Replace {destination}?", abort=True, err=True)
+    with connect() as client:
+        if destination:
+            client.download(link("runs", id, "files", str(number)), destination)
+            return show({"file": str(destination)}, lambda _: f"Wrote {destination}.")
+        found: list[dict[str, Any]] = []
+        while more := client.get(link("runs", id, "files"), offset=len(found)):
+            found += more
+    rows = ([f["id"], f["kind"], f["step"], f["size"], f["name"]] for f in found)
+    return show(found, lambda _: table(["number", "kind", "step", "bytes", "name"], rows))
+
+
+@runs.command()
+@click.argument("id")
+@click.option("--name")
+@click.option("--notes")
+@click.option("--group", help="An empty one takes the run out of its group.")
+@click.option("--tag", multiple=True, help="Add this tag.")
+@click.option("--untag", multiple=True, help="Remove this tag.")
+@json_option
+def edit(id: str, tag: tuple[str, ...], untag: tuple[str, ...], **given: str | None) -> None:
+    """Change a run's name, notes, group or tags."""
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if changes.get("group") == "":
+        changes["group"] = None
+    with connect() as client:
+        if tag or untag:
+            tags = dict.fromkeys([*client.get(link("runs", id))["tags"], *tag])
+            changes["tags"] = [name for name in tags if name not in untag]
+        client.request("PATCH", link("runs", id), json=changes)
+        show(client.get(link("runs", id)), _described)
+
+
+@runs.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@json_option
+def delete(ids: tuple[str, ...], yes: bool) -> None:
+    """Delete runs with their points and files."""
+    with connect() as client:
+        found = [client.get(link("runs", id)) for id in dict.fromkeys(ids)]
+        names = ", ".join(ascii(run["name"]) for run in found)
+        if running := [run["name"] for run in found if run["state"] == "running"]:
+            raise click.ClickException(f"{running[0]!a} is still running. Stop its script first.")
+        if not yes:
+            click.confirm(f"Delete {names}? This cannot be undone.", abort=True, err=True)
+        for run in found:
+            client.request("DELETE", link("runs", run["id"]))
+    show({"deleted": [run["id"] for run in found]}, lambda _: f"Deleted {names}.")
+
+
+@runs.command()
+@click.argument("baseline")
+@click.argument("arm")
+@click.option("--by", metavar="KEY", default="group", show_default=True, help="The key whose values name the groups.")
+@click.option("--metric", required=True, help="A key of the summary.")
+@click.option("--better", type=click.Choice(["higher", "lower"]), help="Needed unless the metric's name tells.")
+@_selecting
+@_output("Also write it to a .csv, .svg or .pdf file.")
+@json_option
+def compare(output: Path | None, **request: Any) -> None:
+    """Judge the group ARM against the group BASELINE: the gain, its interval, the noise floor and a verdict."""
+    with connect() as client:
+        found = client.get("run-views/gain", **request)
+    if output:
+        _save("run-views/gain", output, request)
+    show(found, lambda _: "\n".join([found["answer"], *(f"Warning: {text}" for text in found["warnings"])]))
+
+
+@runs.command()
+@_selecting
+@click.option("--metric", multiple=True, help="By default, those that most runs have.")
+@click.option("--group", metavar="KEY", help="Draw one mean for each value of this key.")
+@click.option("--spread", type=click.Choice(["range", "deviation", "interval"]), help="A group's band.")
+@click.option("--smooth", type=float, help="The weight of the past, from 0 to 0.999.")
+@click.option("--log", is_flag=True, help="A logarithmic y axis.")
+@click.option("--x", help="_step, _runtime or a metric.")
+@click.option("--donor", multiple=True, metavar="ID", help="Also draw this donor, or this study's donors.")
+@click.option("--lines", type=int, help="The most runs or groups to draw.  [default: 20]")
+@_output("The .csv, .svg or .pdf file to write.", required=True)
+@json_option
+def curves(output: Path, **view: Any) -> None:
+    """Export runs' curves."""
+    _save("run-views/curves", output, view)
+    show({"file": str(output)}, lambda _: str(output))
+
+
+@runs.command()
+@_selecting
+@click.option("--key", multiple=True, help="An axis. By default, the config keys that differ and one result.")
+@_output("The .csv, .svg or .pdf file to write.", required=True)
+@json_option
+def parallel(output: Path, **view: Any) -> None:
+    """Export runs' parallel coordinates."""
+    _save("run-views/parallel", output, view)
+    show({"file": str(output)}, lambda _: str(output))
+
+
+def _moment(time: float) -> str:
+    return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M")
+
+
+def _listed(found: list[dict[str, Any]]) -> str:
+    from signlab.app.operations import run_keys, run_views
+
+    if not (records := [run_keys.RunRecord(**run) for run in found]):
+        return "There are no such runs."
+    own = ["id", "name", "state", *(["project"] if len({run.project for run in records}) > 1 else [])]
+    keys = [*own, *run_views.shown_keys(records, (), 5, 3)]
+    rows = ([run.id, *(run_keys.brief(run.values.get(key, "")) for key in keys[1:])] for run in records)
+    return table([run_keys.short(key) for key in keys], rows)
+
+
+def _described(run: dict[str, Any]) -> str:
+    from signlab.app.operations.run_keys import RunRecord, flat, label
+
+    values = RunRecord(**run).values | {"created": _moment(run["created"]), "error": run["error"]}
+    values |= {"seconds": round(values["seconds"], 1), "problems": run["problems"]}
+    values |= flat({name: value for name, value in run["environment"].items() if name != "packages"}, "record.")
+    return table(
+        ["key", "value"], ([key, label(value)] for key, value in values.items() if value not in (None, "", []))
+    )
+
+
+COMMANDS = [runs]
