@@ -9,14 +9,21 @@ from signlab.app.store import Store
 
 
 def drop_zone(
-    store: Store, text: str, route: str, then: str, hint: str = "", several: bool = False, pass_to: str = ""
+    store: Store,
+    text: str,
+    route: str,
+    then: str,
+    hint: str = "",
+    several: bool = False,
+    pass_to: str = "",
+    most_mb: int = 0,
 ) -> html.Div:
     """Posts a file, or `several` files and folders, as the multipart field `file`, then opens the address `then`.
 
     In `then`, `{id}` becomes the answer's id and `{name}` the name of what was dropped. With `pass_to`, the route
     stores an upload, whose id is posted on to that second route.
     """
-    limit = store.settings.max_upload_mb
+    limit = min(store.settings.max_upload_mb, most_mb or store.settings.max_upload_mb)
     request = {"route": route, "then": then, "several": several, "passTo": pass_to, "limit": limit}
     data: Any = {"data-upload": json.dumps(request)}
     choices = {"files": "Choose files", "folder": "Choose a folder"} if several else {"files": "Choose a file"}

@@ -10,12 +10,13 @@ import tomli_w
 
 from signlab.app.export.drawing import drawn
 from signlab.app.export.latex import as_latex, escaped
+from signlab.app.export.rerun import add_rerun
 from signlab.app.operations import studies
 from signlab.app.store import Store
 from signlab.app.study_kinds import kind_named
 
 
-def write_bundle(store: Store, study: str, path: Path) -> None:
+def write_bundle(store: Store, study: str, path: Path, with_donors: bool = False) -> None:
     record = studies.get_study(store, study)
     kind = kind_named(record.kind)
     report = kind.report(store, study)
@@ -40,6 +41,8 @@ def write_bundle(store: Store, study: str, path: Path) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in contents.items():
             archive.writestr(name, data)
+        if record.kind == "transfer":
+            add_rerun(store, record, archive, with_donors)
         for name, pieces in kind.files(store, report).items():  # gigabytes, for a large study
             with archive.open(name, "w", force_zip64=True) as file:
                 file.writelines(piece.encode() for piece in pieces)

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from signlab.app.store import Store, kinds
 from signlab.app.store.database import now
+from signlab.app.store.donors import KeptDonor
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.runs import RunFile
 from signlab.app.store.tables import ACTIVE, Cell, CorpusName, CorpusVersion, Job, Need, StoredEpisode, Study, StudyJob
@@ -68,6 +69,7 @@ def _roots(db: Session, grace: float) -> Iterator[str]:
         yield from (named.version, named.details.get("recorded", named.version))
     for recogniser in db.scalars(select(StoredRecogniser)):
         yield from (recogniser.donor, recogniser.encoder, recogniser.examples)
+    yield from db.scalars(select(KeptDonor.id).join(Job).where(Job.state == "done"))
     passing = Job.kind.in_([kind for kind, record in kinds.KINDS.items() if not record.lasting])
     lasting = ~passing & (Job.state == "done")  # as an unknown kind may be
     yield from db.scalars(select(Job.id).where(or_(Job.state.in_(ACTIVE), Job.finished > now() - grace, lasting)))

@@ -8,18 +8,16 @@ from sqlalchemy import select
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs
 from signlab.app.operations.imports import AddressName, PreviewRequest, reading
-from signlab.app.store import Store, corpora, kinds, queue, recognisers
+from signlab.app.store import Store, corpora, queue, recognisers
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Job
 from signlab.models.arms import Arm
 from signlab.models.audit.playback import Playback, playback
 from signlab.models.errors import InputError, choices
 from signlab.models.fields import Name, Strict
-from signlab.models.jobs import JobParams
 from signlab.models.recogniser.examples import without
 from signlab.models.recogniser.jobs import AddClips, BuildRecogniser, ExportEncoder, RemoveClips
 from signlab.models.recogniser.records import Assessment, Mirroring
-from signlab.models.transfer.jobs.donor import TrainDonor
 
 
 class BuildRequest(Strict):
@@ -70,7 +68,7 @@ def start_build(store: Store, request: BuildRequest) -> jobs.JobDetail:
         if donor.state != "done":
             raise ConflictError(f"The donor {donor.id} is not ready: its job is {donor.state}.")
         recognisers.refuse_to_lose_clips(db.get(StoredRecogniser, request.name), request.replace)
-        mirroring = request.mirroring or _usual_mirroring(kinds.params_of(donor))
+        mirroring = request.mirroring or _usual_mirroring(donors.trained_arm(db, donor))
         export = ExportEncoder(donor=donor.id, mirroring=mirroring).job(f"Export donor {donor.id}")
         settled = {"mirroring": mirroring, "version": source.version, "export": export.id}
         build = BuildRecogniser(**request.model_dump() | settled).job(f"Build recogniser {request.name}")
@@ -133,9 +131,8 @@ def delete(store: Store, name: str) -> None:
     recognisers.remove_model(store, row.revision)
 
 
-def _usual_mirroring(donor: JobParams) -> Mirroring:
+def _usual_mirroring(arm: Arm) -> Mirroring:
     """Both images serve a donor trained for matching, and one whose rule comes from another package."""
-    arm = donor.arm if isinstance(donor, TrainDonor) else Arm()
     return next((rule for rule in get_args(Mirroring) if rule == arm.dominance and arm.loss != "cosine"), "both")
 
 

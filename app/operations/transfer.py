@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from signlab.app import devices
 from signlab.app.errors import ConflictError, NotFoundError
-from signlab.app.operations import donors, looks, studies
+from signlab.app.operations import donor_checkpoints, looks, studies
 from signlab.app.store import Store, cells, corpora, queue
 from signlab.app.store.tables import Cell, Job, Study, StudyJob, Worker
 from signlab.models.errors import InputError
@@ -73,7 +73,7 @@ def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
 
 def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
     """Give every trained arm this many more seeds, on the clips, settings and episodes that the study ran on."""
-    _, precision = _training_slots(store)
+    _, precision = training_slots(store)
     with store.write() as db:
         row = studies.find(db, study)
         if row.kind != "transfer":
@@ -112,12 +112,12 @@ def _plan(store: Store, spec: StudySpec) -> Planned:
         except NotFoundError as error:
             field = "targets" if name in spec.targets else "donor"
             raise InputError(f"{field}: {error} Import one with: signlab corpus import PATH --name NAME") from None
-    for arm in spec.arms:
-        donors.check_imported(store, spec, arm)
-    return plan_study(spec, sources, *_training_slots(store))
+    planned = plan_study(spec, sources, *training_slots(store))
+    donor_checkpoints.check(store, spec, sources, planned.plan)
+    return planned
 
 
-def _training_slots(store: Store) -> tuple[float, Precision]:
+def training_slots(store: Store) -> tuple[float, Precision]:
     """The memory of the smallest slot that a donor may land on, and the precision that suits it.
 
     That is among known workers, or else on this machine.
@@ -134,8 +134,7 @@ def _training_slots(store: Store) -> tuple[float, Precision]:
 
 def _trained_in(jobs: list[Job]) -> Precision | None:
     """The precision of donors that took their device's own. None until one is done."""
-    used = [SavedDonor.model_validate(job.result).environment["device"] for job in jobs if job.result]
-    return ("float32" if " CPU (" in used[0] else "bfloat16") if used else None
+    return next((SavedDonor.model_validate(job.result).precision for job in jobs if job.result), None)
 
 
 def _queue(db: Session, study: Study, planned: Planned) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy import exists, func, insert, select, update
 from sqlalchemy.orm import Session, aliased
 
 from signlab.app.store.database import now
+from signlab.app.store.donors import KeptDonor
 from signlab.app.store.tables import ACTIVE, Job, Need, Study, StudyJob
 from signlab.models.jobs import NewJob as NewJob
 from signlab.models.jobs import new_id as new_id
@@ -100,7 +101,7 @@ def cancel_study(db: Session, study: Study) -> None:
     study.cancelled = True
     db.flush()
     own = select(StudyJob.job).where(StudyJob.study == study.id)
-    unwanted = set(db.scalars(select(Job.id).where(Job.id.in_(own), ~_wanted())))
+    unwanted = set(db.scalars(select(Job.id).where(Job.id.in_(own), ~_wanted(), Job.id.not_in(select(KeptDonor.id)))))
     waits = select(Need.job, Need.needs).join(Job, Job.id == Need.job).where(Job.state.in_(ACTIVE), Need.needs.in_(own))
     links = db.execute(waits).all()
     while needed := {need for job, need in links if job not in unwanted} & unwanted:

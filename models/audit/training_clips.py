@@ -1,13 +1,16 @@
 """What a donor remembers of its corpus: its name and version, and enough of each clip to notice a leak."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from signlab.models.audit.clip_ids import file_names, whole_ids
 from signlab.models.corpus import Corpus
 from signlab.models.measures import NamedCorpus
+
+_CLIP_TYPES: dict[str, Any] = {"fingerprint": np.uint64, "clip_id": str, "label": str, "signer": str, "held_out": bool}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,14 @@ class TrainingClips:
             signer=corpus.signer[clips],
             held_out=np.arange(len(clips)) >= len(trained),
         )
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        """As a donor's file has them."""
+        clips = {name: np.array(saved[name], dtype) for name, dtype in _CLIP_TYPES.items()}
+        if {column.shape for column in clips.values()} != {(len(saved["label"]),)}:
+            raise ValueError("its lists of clips differ in length")
+        return cls(str(saved["name"]), str(saved["version"]), str(saved["language"]), bool(saved["synthetic"]), **clips)
 
     def overlap(self, corpus: Corpus, fingerprint: np.ndarray, held_out: bool = False) -> Overlap:
         """What the donor's training clips, and with `held_out` the others too, have in common with another corpus."""

@@ -26,7 +26,6 @@ FORMAT = 2
 Objects = Mapping[str, Sequence[Any]]  # field of the arm -> the objects that it was given, in order
 
 _PYTORCH = (b"PK\x03\x04", b"\x80\x02\x8a\x0a")  # how its checkpoints begin: as a zip, or in its older format
-_CLIP_TYPES: dict[str, Any] = {"fingerprint": np.uint64, "clip_id": str, "label": str, "signer": str, "held_out": bool}
 _CLOSED = {"mirror_at": get_args(Stage), "tidy": get_args(Tidy), "invent": get_args(Invention)}
 
 
@@ -119,7 +118,7 @@ def _fields(header: dict[str, Any], objects: Objects) -> dict[str, Any]:
         "name": str(header.get("name", "")),
         "whole_arm": header.get("whole_arm") and _arm(header["whole_arm"], own),
         "finetune": header.get("finetune") and _recipe(header["finetune"]),
-        "corpora": tuple(map(_training_clips, header.get("corpora", ()))),
+        "corpora": tuple(map(TrainingClips.from_json, header.get("corpora", ()))),
         "in_language": None if header.get("in_language") is None else float(header["in_language"]),
         "versions": {str(name): str(version) for name, version in header.get("versions", {}).items()},
     }
@@ -174,12 +173,3 @@ def _record(kind: Any, saved: dict[str, Any]) -> Any:
         if field.default is not None and not isinstance(getattr(record, field.name), wanted):
             raise TypeError(f"{field.name} has the wrong type")
     return record
-
-
-def _training_clips(saved: dict[str, Any]) -> TrainingClips:
-    clips = {name: np.array(saved[name], dtype) for name, dtype in _CLIP_TYPES.items()}
-    if {column.shape for column in clips.values()} != {(len(saved["label"]),)}:
-        raise ValueError("its lists of clips differ in length")
-    return TrainingClips(
-        str(saved["name"]), str(saved["version"]), str(saved["language"]), bool(saved["synthetic"]), **clips
-    )

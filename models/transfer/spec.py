@@ -88,9 +88,11 @@ class StudySpec(Strict):
     methods: Several[Method] = ["finetune", "prototype"]
     preset: Literal["paper", "cpu", "smoke"] = "cpu"
     precision: Precision | None = Field(None, description="Of all training. By default bfloat16 if a GPU will do it")
+    memory: float | None = Field(None, gt=0, description="Bytes that micro-batches must fit. By default a worker's")
     training: TrainingSpec = TrainingSpec()
     finetune: Schedule = Schedule()
 
+    versions: dict[Name, Name] = Field({}, description="corpus -> the version that it must have")
     split_by: dict[Name, Name] = {}
     test_signers: dict[Name, Several[Name]] = {}
     words: dict[Name, Annotated[int, Field(ge=2)] | Several[Name]] = {}
@@ -126,7 +128,7 @@ class StudySpec(Strict):
             raise InputError(f"donor: every arm names its own, so none learns from {listing(self.donor)}. Remove it.")
         if isinstance(self.donor_seeds, dict) and set(self.donor_seeds) != set(trained):
             raise InputError(f"donor_seeds: give one number, or a number for each of {listing(trained)}.")
-        for key in ("split_by", "test_signers", "words"):
+        for key in ("versions", "split_by", "test_signers", "words"):
             for corpus in getattr(self, key).keys() - set(self.corpora):
                 raise InputError(f"{key}: '{corpus}' is not a corpus of this study. {choices(corpus, self.corpora)}")
         return self

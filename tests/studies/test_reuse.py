@@ -22,7 +22,7 @@ from signlab.models.errors import InputError
 from signlab.models.jobs import references
 from signlab.models.measures import NamedCorpus, measure
 from signlab.models.recipes import Recipe, View, preset_for
-from signlab.models.transfer.jobs.donor import ImportOfficial, TrainDonor
+from signlab.models.transfer.jobs.donor import ImportDonor, TrainDonor
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.planning.study import plan_study
 from signlab.models.transfer.planning.tasks import Planned
@@ -38,7 +38,7 @@ def test_keys_are_pinned():
     training = TrainDonor(
         corpus="c", train="a.npy", held_out="b.npy", arm=ARMS["best"], recipe=recipe, view=View(), seed=0, phonology={}
     )
-    assert (training.key(), ImportOfficial(file="f.pt").key()) == ("5752645ffeae0270", "192b9b1401e8f0d0")
+    assert (training.key(), ImportDonor(file="f.pt").key()) == ("5752645ffeae0270", "192b9b1401e8f0d0")
     sources = {name: NamedCorpus(name, name, c, measure(c)) for name, c in {"d": DONOR, "t": TARGET}.items()}
     spec = StudySpec(donor="d", targets=["t"], arms=["standard", "mirrored", "best"], preset="smoke", donor_seeds=1)
     study = plan_study(spec, sources, 8e9)

@@ -1,24 +1,38 @@
 """Training, importing and probing donors. A donor's id is that of the job which made it."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
+from signlab.app.store import Store, kinds, queue
 from signlab.app.store.corpora import open_version
+from signlab.app.store.database import now
+from signlab.app.store.donors import KeptDonor, keep
+from signlab.app.store.tables import Job
+from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips
 from signlab.models.corpus.pooling import pooled
 from signlab.models.donor import Donor, finish_donor, read_tensors, start_donor
+from signlab.models.donor.file import is_own_format
+from signlab.models.errors import InputError
 from signlab.models.fewshot.occlusion import by_dominance, logit_falls
+from signlab.models.jobs import JobResult
+from signlab.models.transfer.donor_origin import Origin, read_exported
 from signlab.models.transfer.jobs.donor import (
-    ImportOfficial,
+    ConvertDonors,
+    ImportDonor,
     Occluded,
     OccludedGroup,
     OccludeDonor,
+    Restored,
+    RestoreDonor,
     SavedDonor,
     TrainDonor,
 )
+from signlab.models.transfer.planning.plan import CorpusUse
 from signlab.worker.job import RunningJob
 
 _CURVE_POINTS = 10  # held-out clips are scored about this often; nothing is chosen by it
@@ -53,8 +67,67 @@ def train(job: RunningJob[TrainDonor]) -> SavedDonor:
     return _saved(job, donor, in_language=donor.in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
 
 
-def official(job: RunningJob[ImportOfficial]) -> SavedDonor:
-    return _saved(job, Donor.from_official(job.store.files.local(job.params.file)))
+def official(job: RunningJob[ImportDonor]) -> SavedDonor:
+    path = job.store.files.local(job.params.file)
+    if not is_own_format(path):
+        return _saved(job, Donor.from_official(path))
+    donor, exported = Donor.load(path), read_exported(path)
+    saved = _saved(job, donor, in_language=donor.in_language)
+    with job.write() as db:
+        origin = exported.origin if exported else _origin(donor)
+        keep(db, job.id, job.params.name, origin.model_copy(update={"whole_arm": donor.likely_arm}))
+    return saved
+
+
+def restore(job: RunningJob[RestoreDonor]) -> Restored:
+    donor, exported = Donor.load(path := job.store.files.local(job.params.file)), read_exported(path)
+    assert exported and (training := exported.training)
+    recipe = replace(donor.recipe, precision=donor.recipe.precision or training.recipe.precision)
+    made = donor.arm, recipe, donor.view, donor.seed, [seen.version for seen in donor.corpora]
+    if made != (training.arm, training.recipe, training.view, training.seed, training.corpora):
+        raise InputError("This donor is not what its file says was trained. Export it again.")
+    held_out = sum(int(seen.held_out.sum()) for seen in donor.corpora)
+    saved = _saved(job, donor, in_language=donor.in_language, held_out_clips=held_out, trained_elsewhere=True)
+    saved.mirrored_clips, saved.environment = exported.mirrored_clips, exported.environment
+    new = training.job(f"Train {exported.name}")
+    with job.write() as db:
+        queue.enqueue(db, [new])
+        if (row := db.get_one(Job, new.id)).state == "queued":
+            row.state, row.progress, row.result, row.finished = "done", 1, saved.stored(), now()
+        if db.get(KeptDonor, new.id) is None:
+            keep(db, new.id, job.params.name, exported.origin)
+    return Restored(donor=new.id)
+
+
+def convert(job: RunningJob[ConvertDonors]) -> JobResult:
+    for done, key in enumerate(job.params.donors, 1):
+        old = job.result(key, SavedDonor)
+        versions = {name: old.environment[name] for name in ("signlab", "torch", "numpy") if name in old.environment}
+        known = {"corpora": training_clips(job.store, key), "in_language": old.in_language, "versions": versions}
+        old.weights = _saved(job, replace(load_donor(job, key), **known)).weights
+        with job.write() as db:
+            db.get_one(Job, key).result = old.stored()
+        job.advance(done / len(job.params.donors))
+    return JobResult()
+
+
+def training_clips(store: Store, donor: str) -> tuple[TrainingClips, ...]:
+    with store.read() as db:
+        params = kinds.params_of(db.get_one(Job, donor))
+    if not isinstance(params, TrainDonor):
+        return ()
+    sides = map(store.files.array, (params.train, params.held_out))
+    return (TrainingClips.of(open_version(store, params.corpus), *sides),)
+
+
+def _origin(donor: Donor) -> Origin:
+    uses = [
+        CorpusUse(
+            name=seen.name or seen.version, version=seen.version, language=seen.language, synthetic=seen.synthetic
+        )
+        for seen in donor.corpora
+    ]
+    return Origin(corpora=uses, arm=donor.name, seed=donor.seed, finetune=donor.finetune)
 
 
 def occlude(job: RunningJob[OccludeDonor]) -> Occluded:

@@ -84,11 +84,14 @@ def study_report(store: StoreOf, id: str) -> Response:
 
 
 @router.get("/{id}/export", response_class=Response)
-def export_study(store: StoreOf, id: str, path: Scratch) -> Response:
-    """A zip of vector figures, LaTeX tables, CSV files, a methods paragraph, and one HTML file that opens offline."""
+def export_study(store: StoreOf, id: str, path: Scratch, donors: bool = False) -> Response:
+    """A zip of vector figures, LaTeX tables, CSV files, a methods paragraph, and one HTML file that opens offline.
+
+    A transfer study's has the folder `rerun/`, to which `donors` adds their files.
+    """
     from signlab.app.export.bundle import write_bundle  # no other command needs charts
 
-    write_bundle(store, id, path)
+    write_bundle(store, id, path, donors)
     return FileResponse(path, media_type="application/zip", headers=attachment(f"study-{id}.zip"))
 
 

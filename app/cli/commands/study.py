@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from signlab.app.cli.commands.donor import convert
 from signlab.app.cli.connection import connect
 from signlab.app.cli.output import json_option, say, show, table
 from signlab.app.links import link
@@ -63,19 +64,26 @@ def import_cells(cells: Path, name: str | None, **options: str | None) -> None:
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Write figures, tables and CSV files here."
 )
+@click.option("--with-donors", is_flag=True, help="Add the donors' files, so that a colleague need not train them.")
 @json_option
-def report(path: str, out: Path | None) -> None:
+def report(path: str, out: Path | None, with_donors: bool) -> None:
     """Print a study's report, as far as it has come."""
     import tempfile
     import zipfile
 
     from signlab.app.cli.report import as_text
 
+    if with_donors and not out:
+        raise InputError("--with-donors needs a folder: add --out DIR.")
     with connect() as client:
         document = client.get(f"{path}/report")
+        if with_donors:
+            if (record := client.get(path))["kind"] != "transfer" or record["state"] != "done":
+                raise InputError("--with-donors needs a transfer study that signlab ran to its end.")
+            convert(client, [donor["id"] for donor in document["donors"]])
         if out:
             with tempfile.TemporaryDirectory() as folder:
-                client.download(f"{path}/export", Path(folder) / "export.zip")
+                client.download(f"{path}/export", Path(folder) / "export.zip", donors=with_donors)
                 with zipfile.ZipFile(Path(folder) / "export.zip") as archive:
                     archive.extractall(out)
                     say(f"Wrote {len(archive.namelist())} files. Start with {out / 'report.html'}.")

@@ -9,11 +9,11 @@ from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
 from signlab.app.dashboard.study.view import StudyView
 from signlab.app.links import link
-from signlab.app.operations import reports, studies
+from signlab.app.operations import donor_files, reports, studies
 from signlab.app.store import Store
 from signlab.app.study_kinds import kind_named, kind_of
 from signlab.app.validation import parse
-from signlab.app.viewer import viewer
+from signlab.app.viewer import only_study, viewer
 from signlab.models.errors import InputError
 from signlab.models.transfer.report.records import Report
 from signlab.models.transfer.report.tables import donor_corpora
@@ -25,8 +25,25 @@ def render(view: StudyView[Any]) -> list[Any]:
         *([] if viewer.get() else _controls(view.store, record)),
         components.card("Methods", html.P(kind_named(record.kind).methods(view.store, view.report))),
         view.card(donor_corpora(view.report)) if isinstance(view.report, Report) else None,
+        _rerun(view.store, record) if record.kind == "transfer" else None,
         components.card("Spec", html.Pre(tomli_w.dumps(record.spec))) if record.spec else None,
     ]
+
+
+def _rerun(store: Store, record: studies.StudyDetail) -> Any:
+    path = link("studies", record.id, "export")
+    caption = (
+        "The export's folder rerun/ has the resolved spec, the versions, and the corpora that a colleague must supply. "
+        "With the donors' files, they need not train any."
+    )
+    with_donors: Any = components.download("Export with donors", f"{path}?donors=true")
+    if donor_files.of_format_1(store, [donor.id for donor in reports.plan_of(store, record.id).donors]):
+        with_donors = components.link_button("Convert its donors of signlab 0.1.0, to export them", "/donors")
+    buttons = [
+        components.download("Export", path),
+        with_donors if record.state == "done" and not only_study() else None,
+    ]
+    return components.card("Run it again elsewhere", html.Div(buttons, className="actions"), caption=caption)
 
 
 def _controls(store: Store, record: studies.StudyDetail) -> list[Any]:

@@ -3,7 +3,7 @@
 from signlab.models.arms import Arm
 from signlab.models.cache_keys import key_of
 from signlab.models.jobs import File, JobParams, JobResult, Key, Need, Record
-from signlab.models.recipes import ALGORITHM, Recipe, View
+from signlab.models.recipes import ALGORITHM, Precision, Recipe, View
 
 
 class SavedDonor(JobResult):
@@ -12,10 +12,16 @@ class SavedDonor(JobResult):
     weights: File
     channels: int
     words: int
-    # Of a donor that was trained here:
+    trained_elsewhere: bool | None = None  # its job never ran here: see `RestoreDonor`
+    # Where they are known:
     in_language: float | None = None  # percent of the held-out clips
     held_out_clips: int | None = None
     mirrored_clips: int | None = None
+
+    @property
+    def precision(self) -> Precision:
+        """Of its training, if that took the device's own."""
+        return "float32" if " CPU (" in self.environment["device"] else "bfloat16"
 
 
 class OnDonorCorpora(JobParams):
@@ -47,16 +53,40 @@ class TrainDonor(OnDonorCorpora):
     packages: dict[str, str] = {}  # the versions of the user's own, where the arm draws on them
 
 
-class ImportOfficial(JobParams):
-    """Make a donor of a checkpoint of the official CTR-GCN."""
+class ImportDonor(JobParams):
+    """Make a new donor of a file: signlab's own, or a state dict of the official CTR-GCN."""
 
     kind, Result, lasting = "donor.official", SavedDonor, True
 
     file: File
+    name: str = ""
 
     def key(self) -> str:
         """It never changes, since specs name imported donors by it."""
         return key_of("official", self.file)
+
+
+class Restored(JobResult):
+    """The id of the donor, which is the one that it had where it was trained."""
+
+    donor: Key
+
+
+class RestoreDonor(JobParams):
+    """Take an exported donor for the result of the training that its file describes, so that none is needed."""
+
+    kind, Result = "donor.restore", Restored
+
+    file: File
+    name: str
+
+
+class ConvertDonors(JobParams):
+    """Write donors of format 1 anew, in today's format and with their training clips."""
+
+    kind, Result = "donor.convert", JobResult
+
+    donors: list[Need]
 
 
 class OccludedGroup(Record):

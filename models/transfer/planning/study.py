@@ -23,8 +23,15 @@ def plan_study(
 ) -> Planned:
     """Raises InputError, naming the field and the way out, if the spec cannot be run on these corpora.
 
-    `memory` and `precision` are those of the workers. The spec's own precision comes first.
+    `memory` and `precision` are those of the workers. The spec's own come first.
     """
+    for name, version in spec.versions.items():
+        if sources[name].version != version:
+            raise InputError(
+                f"versions: {name} has the version {sources[name].version} here, not {version}, so it is not the same "
+                "corpus. Import that one, or remove its line from [versions]."
+            )
+    memory = spec.memory or memory
     selections = {name: select(spec, sources[name]) for name in spec.corpora}
     for donor, target in product(spec.donor_corpora, spec.targets):
         refuse_shared_clips(selections[donor], selections[target])

@@ -2,33 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from signlab.app.one_arm import ARM, as_steps, changed_name, plan_donor
 from signlab.library.progress import progress, warn
-from signlab.library.settings import (
-    ARM,
-    Corpora,
-    arm_keys,
-    as_a_worker,
-    as_steps,
-    changed_name,
-    one_arm_spec,
-    recipes,
-    selected,
-    sources,
-    whole_number,
-)
+from signlab.library.settings import Corpora, as_a_worker, recipes, selected, sources, whole_number
 from signlab.models.arms.registry import OwnStep
 from signlab.models.corpus.pooling import pooled
 from signlab.models.donor import Donor, Phonology, finish_donor, start_donor
 from signlab.models.donor.file import is_own_format
 from signlab.models.donor.training import Epoch
 from signlab.models.errors import InputError
-from signlab.models.transfer.planning.donors import DonorData
-from signlab.models.transfer.planning.selection import refuse_shared_clips, shared_view
 
 
 def train_donor(
@@ -57,29 +43,9 @@ def train_donor(
     Several corpora are pooled. `on_epoch` is called with each epoch's number, loss and accuracy.
     """
     learnt, tested = sources(corpus, "donor"), sources(targets, "target")
-    if both := learnt.keys() & tested.keys():
-        raise InputError(f"targets: '{min(both)}' is also the name of the donor corpus.")
-    if not isinstance(split_by, dict):
-        split_by = dict.fromkeys(learnt, split_by or "signer")
-    spec = one_arm_spec(
-        {"base": arm, **arm_keys(settings)},
-        list(learnt),
-        donor=list(learnt),
-        targets=list(tested or learnt),
-        split_by=dict.fromkeys(tested, "clip") | split_by,  # a target is not split here
-        preset=preset,
-        precision=precision,
-        words=words,
-        nodes=nodes,
-        channels=channels,
-        phonology=phonology_table,
-    )
-    selections = {name: selected(spec, source) for name, source in (learnt | tested).items()}
-    for ours, theirs in product(learnt, tested):
-        refuse_shared_clips(selections[ours], selections[theirs])
-    view, notes = shared_view(spec, list(selections.values()))
-    data = DonorData([selections[name] for name in learnt], spec.phonology)
-    warn([*notes, *(note for one in data.selections for note in one.notes), *data.notes()])
+    keys = {"preset": preset, "precision": precision, "words": words, "nodes": nodes, "channels": channels}
+    spec, data, view, notes = plan_donor(learnt, tested, arm, settings, split_by, phonology_table, selected, **keys)
+    warn(notes)
 
     whole_arm, fitted, (chosen, held_out) = spec.resolved_arm(ARM), recipes(spec), data.split()
     parts, name = [one.source for one in data.selections], name or changed_name(arm, settings)

@@ -10,20 +10,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from signlab.app.one_arm import ARM, arm_keys, changed_name, one_arm_spec
 from signlab.library import tables
 from signlab.library.progress import progress, warn
-from signlab.library.settings import (
-    ARM,
-    Corpora,
-    arm_keys,
-    as_a_worker,
-    changed_name,
-    one_arm_spec,
-    recipes,
-    selected,
-    sources,
-    whole_number,
-)
+from signlab.library.settings import Corpora, as_a_worker, recipes, selected, sources, whole_number
 from signlab.models.arms import ARMS
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips
