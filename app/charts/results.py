@@ -10,7 +10,7 @@ from signlab.app.charts.records import Axis, Bands, Chart, Dash, Line, Mark, Pan
 from signlab.app.links import cells_link, link
 from signlab.models.transfer.report.records import Gain, Report
 from signlab.models.transfer.report.tables import SUBSETS, source_of
-from signlab.models.transfer.report.text import FLOORS, interval_name, method_name, over_shots, signed, span
+from signlab.models.transfer.report.text import floor_name, interval_name, method_name, over_shots, signed, span
 
 _FLOOR_DASHES: dict[str, Dash] = {"chance": "dot", "untrained": "solid", "scratch": "dashdot", "landmarks": "dash"}
 
@@ -116,10 +116,6 @@ def scaling(report: Report) -> Chart:
     )
 
 
-def _floor_line(floor: str, x: Sequence[float], y: Sequence[float]) -> Line:
-    return Line(x, y, FLOORS[floor], MUTED, _FLOOR_DASHES[floor], width=1.3, hover=FLOORS[floor])
-
-
 def _dots(report: Report, title: str, scores: dict[str, dict[int, float]], href: Callable[[str, int], str]) -> Panel:
     """A row for each arm: its donors as dots, and their mean as a bar."""
     colours, marks = arm_colours(report.arms), list[Mark]()
@@ -185,15 +181,17 @@ def by_shots(report: Report, method: str) -> Chart:
             )
         if not marks:
             continue
-        for floor in FLOORS:
-            if floors := {
-                place[r.shots]: r.accuracy for r in report.floors if (r.floor, r.target) == (floor, target) and r.shots
-            }:
-                ends = {-0.3: floors[0], 0.3: floors[0]} if len(place) == 1 else floors
-                marks.append(_floor_line(floor, list(ends), list(ends.values())))
+        floors = [row for row in report.floors if row.target == target and row.shots]
+        for name, floor in {floor_name(report, row): row for row in floors}.items():
+            line = {place[row.shots or 0]: row.accuracy for row in floors if floor_name(report, row) == name}
+            ends = {-0.3: line[0], 0.3: line[0]} if len(place) == 1 else line
+            style = (
+                (MUTED, _FLOOR_DASHES[floor.floor]) if floor.arms == report.arms else (colours[floor.arms[0]], "dot")
+            )
+            marks.append(Line(list(ends), list(ends.values()), name, *style, width=1.3, hover=name))
         x_axis = Axis("Support clips a word (k)", {at: str(k) for k, at in place.items()}, (-0.35, len(place) - 0.65))
         panels.append(Panel(report.title(target), x_axis, Axis("Accuracy (%)", zero=True), marks, 260))
-    caption = "Grey lines are the floors, which a donor must beat to be worth having."
+    caption = "Thin lines are the floors, which a donor must beat to be worth having." if report.floors else ""
     name = f"accuracy-by-k-{report.methods.index(method) + 1}"
     return Chart(name, f"Accuracy against k, with {method_name(method)}", caption, _same_span(panels, "y"), across=2)
 

@@ -1,140 +1,149 @@
-"""A methods paragraph, from the settings that a study really ran with."""
+"""A methods paragraph, from the part of a study's plan that has results."""
 
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Iterator
+from itertools import product
 
-from signlab.models.arms import Arm
+from signlab.app.export.arm_methods import describe_arm, describe_corpus, describe_fitting
 from signlab.models.corpus.skeleton import NODES
-from signlab.models.recipes import Recipe
-from signlab.models.transfer.planning.plan import ArmPlan, CorpusUse, Plan
+from signlab.models.transfer.jobs.adaptation import Embedded
+from signlab.models.transfer.jobs.donor import Occluded
+from signlab.models.transfer.planning.plan import Plan
+from signlab.models.transfer.report.gains import gain_of
 from signlab.models.transfer.report.results import Results
-from signlab.models.transfer.report.text import joined, method_name
-
-_RULES = {
-    "motion": "clips whose left-hand motion exceeded {:g} times the right hand's",
-    "tracked-motion": "clips whose left-hand motion between tracked frames exceeded {:g} times the right hand's",
-    "always": "every clip",
-}
-_STAGES = {"donor": "in donor training", "adaptation": "at adaptation"}
-_ENCODERS = {"ctrgcn": "CTR-GCN", "stgcn": "ST-GCN"}
-_OPTIMISERS = {"sgd": "SGD with Nesterov momentum 0.9", "adamw": "AdamW"}
-_SCHEDULES = {"step": "divided by ten at 54% and 85% of training", "cosine": "with cosine decay"}
-_STATISTICS = (
-    "A gain is the difference of donor-level means from {baseline}. Its interval holds for these targets and signers, "
-    "and combines the variance over donors with that over evaluation seeds within each target. The gain over all "
-    "targets is the planned test; the others are Bonferroni-corrected."
-)
+from signlab.models.transfer.report.text import counted, joined, level, method_name, synthetic_remark
 
 
 def methods_paragraph(results: Results) -> str:
-    plan = results.plan
-    counts = [f"{sum(d.arm == arm and d.size == 1 for d in plan.donors)} {arm}" for arm in plan.arms]
-    seeds = len({episode.eval_seed for episode in plan.episodes})
-    sentences = [
-        "The data are synthetic." * plan.synthetic,
-        *_inputs(plan),
-        f"We compared {joined(counts)} donors" + (f", trained on {_corpus(plan.donor)}." if plan.donor else "."),
-        *(_arm(plan, name) for name in plan.settings),
-        f"Donors were adapted by {joined([method_name(method) for method in plan.methods])} to "
-        f"{joined([_corpus(use) for use in plan.targets])}, with k = {joined([str(k) for k in results.shots])} support "
-        f"clips a word and {seeds} evaluation seed{'s' * (seeds > 1)}. Every donor met the same episodes.",
-        *_adaptation(plan),
-        _STATISTICS.format(baseline=plan.arms[0]) * (len(plan.arms) > 1),
+    ran = _what_ran(results)
+    if not ran.arms:
+        return "No donor has a result yet."
+    sentences = (
+        synthetic_remark(ran),
+        *_data(ran),
+        *_arms(ran),
+        *_episodes(ran, results),
+        *_floors(ran),
+        *_checks(ran, results),
+        *_statistics(results),
         *_software(results),
-    ]
+    )
     return " ".join(filter(None, sentences))
 
 
-def _corpus(use: CorpusUse) -> str:
-    if not use.version:
-        return use.name
-    split = "its official split" if use.split_by == "official" else f"split by {use.split_by}"
-    mark = "" if use.signer_disjoint else ", not signer-disjoint"
-    return f"{use.name} ({use.clips} clips of {use.words} words, {split}{mark})"
+def _what_ran(results: Results) -> Plan:
+    """The plan without whatever has no cell."""
+    plan = results.plan
+    filled, met = ({key[part] for key in results.accuracy} for part in (0, 1))
+    series, episodes = [s for s in plan.series if s.id in filled], [e for e in plan.episodes if e.id in met]
+    parts = {
+        "series": series,
+        "episodes": episodes,
+        "donors": [d for d in plan.donors if any((s.arm, s.donor) == (d.arm, d.id) for s in series)],
+        "arms": [arm for arm in plan.arms if any(s.arm == arm and s.donor and s.size == 1 for s in series)],
+        "methods": [method for method in plan.methods if any(s.method == method for s in series)],
+        "targets": [use for use in plan.targets if any(e.target == use.name for e in episodes)],
+    }
+    return plan.model_copy(update=parts)
 
 
-def _inputs(plan: Plan) -> list[str]:
-    if not (view := plan.view):
-        return []
-    anchor = (
-        "centred on the shoulders and scaled by their width" if view.shoulders else "centred and scaled by the hands"
-    )
-    return [
+def _data(ran: Plan) -> Iterator[str]:
+    if not (view := ran.view):
+        yield "The accuracies were computed elsewhere, and imported into signlab for analysis."
+        return
+    anchor = "on the shoulders and scaled by their width" if view.shoulders else "and scaled by the hands"
+    yield (
         f"Skeletons of {len(view.nodes)} of {NODES} nodes in {view.channels} dimensions were corrected for aspect "
-        f"ratio, {anchor}."
-    ]
-
-
-def _fitting(recipe: Recipe) -> str:
-    parts = f" (in parts of {recipe.micro_batch})" * (recipe.micro_batch < recipe.batch)
-    return (
-        f"{recipe.epochs} epochs of {_OPTIMISERS[recipe.optimiser]}, batch {recipe.batch}{parts}, weight decay "
-        f"{recipe.weight_decay:g} and a rate of {recipe.rate:g} after warm-up, {_SCHEDULES[recipe.schedule]}"
+        f"ratio, and centred {anchor}."
     )
+    for use in ran.corpora:
+        if reasons := [f"{counted([count], 'clip')} {reason}" for reason, count in use.left_out.items()]:
+            yield f"Of {use.name}, we left out {joined(reasons)}."
 
 
-def _arm(plan: Plan, name: str) -> str:
-    """The baseline in full, and any other arm by what it changes."""
-    own, base = plan.settings[name], plan.settings[plan.arms[0]]
-    imported = all(donor.clips is None for donor in plan.donors if donor.arm == name)
-    if name != plan.arms[0]:
-        changes = [*["used imported checkpoints"] * imported, *_changes(own, base)]
-        return f"In the arm {name}, we {joined(changes) or 'changed nothing'}."
-    recipe = own.training
-    unsaid: dict[str, Any] = {"members": Recipe.members, "freeze_norm": Recipe.freeze_norm}
-    plain = ArmPlan(
-        arm=Arm(encoder=own.arm.encoder), training=replace(recipe, **unsaid), finetune=replace(own.finetune, **unsaid)
+def _arms(ran: Plan) -> Iterator[str]:
+    """The first arm in full, and each other by what differs from it."""
+    donors = {arm: {d.id for d in ran.donors if d.arm == arm and d.size == 1} for arm in ran.arms}
+    first = describe_arm(ran, ran.arms[0])
+    for arm, ids in donors.items():
+        own, owner = describe_arm(ran, arm), next(other for other in donors if donors[other] >= ids)
+        opening = f"The arm {arm} had {counted([len(ids)], 'donor')}"
+        if owner != arm:
+            opening += f", shared with {owner}"
+        if own and arm != ran.arms[0] and own.keys() == first.keys():
+            own = {aspect: sentence for aspect, sentence in own.items() if sentence != first[aspect]}
+            opening += f", and was like {ran.arms[0]}{' except as follows' if own else ''}"
+        yield from (f"{opening}.", *own.values())
+
+
+def _episodes(ran: Plan, results: Results) -> Iterator[str]:
+    episodes = [episode for episode in ran.episodes if episode.subset == "all"]
+    shots = joined([str(k) for k in sorted({episode.shots for episode in episodes})])
+    seeds = (len({e.eval_seed for e in episodes if e.target == use.name}) for use in ran.targets)
+    yield (
+        f"Donors were evaluated by {joined([method_name(method) for method in ran.methods])} on "
+        f"{joined([describe_corpus(use) for use in ran.targets])}, with k = {shots} support clips a word and "
+        f"{counted(seeds, 'evaluation seed')} a target."
     )
-    window = f"{recipe.crop:.0%} of a clip" + f" and {recipe.crop_frames} frames" * (recipe.crop_frames > 1)
-    network = (
-        "imported CTR-GCN checkpoints"
-        if imported
-        else f"{_ENCODERS.get(own.arm.encoder, own.arm.encoder)} (width {recipe.width}, {recipe.blocks} blocks, "
-        f"{recipe.frames} frames), trained for {_fitting(recipe)}, on random windows of at least {window}, "
-        f"rotated by up to {recipe.rotate:g} rad"
+    if all(episode.words for episode in episodes):
+        yield f"An episode had {counted((episode.words for episode in episodes), 'word')}."
+    expected = results.plan.count_cells()
+    if missing := expected - sum(1 for _ in results.cells()):
+        yield f"Of {expected} cells, {missing} are missing; each figure uses the largest table without holes."
+    elif ran.view:
+        yield "Every donor met the same episodes."
+    if not ran.view:
+        yield "The analysis assumes that every donor met the same episodes."
+
+
+def _floors(ran: Plan) -> Iterator[str]:
+    draws = counted([len({s.donor_seed for s in ran.series if s.floor == "untrained"})], "draw")
+    first, fitting = next(iter(ran.settings), ""), f" for {describe_fitting(ran.scratch)}" if ran.scratch else ""
+    floors = {
+        "untrained": f"each arm's encoder with random weights ({draws}), under the arm's own inputs and matching",
+        "landmarks": f"prototypes of the raw landmarks, prepared as for {first}",
+        "scratch": f"the network of {first}, trained from random weights on the support clips{fitting}",
+    }
+    if found := [text for floor, text in floors.items() if any(series.floor == floor for series in ran.series)]:
+        yield f"As floors we measured {'; '.join(found)}."
+
+
+def _checks(ran: Plan, results: Results) -> Iterator[str]:
+    if sizes := [f"{size:.0%}" for size in sorted({donor.size for donor in ran.donors} - {1})]:
+        yield f"Smaller donors learnt from nested samples of {joined(sizes)} of each word's clips."
+    if audited := [a for a in ran.audits if any(e.target == a.target and e.subset != "all" for e in ran.episodes)]:
+        yield (
+            f"The audit of {joined([audit.target for audit in audited])} kept clips with both hands tracked in at "
+            f"least {audited[0].tracked:.0%} of their frames, beside a random subset with as many clips of each word."
+        )
+    if results.done((donor.occlusion_job for donor in ran.donors), Occluded):
+        yield "Occlusion removed each hand and node from held-out clips of the donor corpus."
+    embedded = results.done((job for donor in ran.donors for job in donor.embedding_jobs.values()), Embedded)
+    if ran.mechanism and any(one.readability is not None for one in embedded):
+        yield "A linear probe read dominance from the targets' embeddings, on words that it had not seen."
+
+
+def _statistics(results: Results) -> Iterator[str]:
+    plan = results.plan
+    found = (gain_of(results, *which, results.columns(None)) for which in product(plan.arms[1:], plan.methods))
+    if not (rows := [row for row in found if row]):
+        return
+    yield f"A gain is the difference of donor-level means from {plan.arms[0]}, with each target weighing the same."
+    if not (rows := [row for row in rows if row.low is not None]):
+        yield "It has no interval, for want of two donors an arm whose results differ."
+        return
+    yield (
+        "Its interval holds for these targets and signers, and combines the variance over donors with that over "
+        "episodes. The gain over all targets is the planned test; the others are Bonferroni-corrected."
     )
-    extra = _changes(own, plain)
-    return f"The baseline, {name}, used {network}." + f" There we {joined(extra)}." * bool(extra)
-
-
-def _changes(own: ArmPlan, base: ArmPlan) -> list[str]:
-    arm, changes = own.arm, []
-    mirroring = ("dominance", "threshold", "mirror_at")
-    if any(getattr(arm, key) != getattr(base.arm, key) for key in mirroring):
-        which = _RULES.get(arm.dominance, "").format(arm.threshold) or f"the clips picked by the rule {arm.dominance}"
-        where = joined([_STAGES[stage] for stage in arm.mirror_at])
-        changes.append("mirrored no clip" if arm.dominance == "none" else f"mirrored {which} {where}")
-    for part, prefix in (("arm", ""), ("training", "donor "), ("finetune", "fine-tuning ")):
-        theirs = asdict(getattr(base, part))
-        for key, value in asdict(getattr(own, part)).items():
-            if value != theirs[key] and key not in mirroring:
-                shown = ", ".join(value) or "none" if isinstance(value, tuple) else value
-                changes.append(f"set {prefix}{key.replace('_', ' ')} to {shown}")
-    return changes
-
-
-def _adaptation(plan: Plan) -> list[str]:
-    if not plan.settings:
-        return []
-    sizes = sorted({f"{donor.size:.0%}" for donor in plan.donors if donor.size < 1})
-    return [
-        f"Fine-tuning trained every weight under a new head, for {_fitting(plan.settings[plan.arms[0]].finetune)}."
-        * ("finetune" in plan.methods),
-        "A prototype is a word's mean support embedding, matched by cosine." * ("prototype" in plan.methods),
-        f"Smaller donors learnt from nested samples of {joined(sizes)} of each word's clips." * bool(sizes),
-        *(
-            f"The audit kept clips with both hands tracked in at least {audit.tracked:.0%} of their frames, beside a "
-            "random subset with as many clips of each word."
-            for audit in plan.audits[:1]
-        ),
-    ]
+    if any(row.new_target for row in rows):
+        yield "A second interval takes the targets as a sample of languages."
+    if paired := list(dict.fromkeys(row.arm for row in rows if row.paired)):
+        yield f"We compared {joined(paired)} with {plan.arms[0]} in pairs, donor by donor."
+    for arm, look in {row.arm: row.look for row in rows if row.look > 1}.items():
+        yield f"This was look {look} at the gain of {arm}, so its intervals are {level(look)} ones in place of 95%."
 
 
 def _software(results: Results) -> list[str]:
     used = [result.environment for result in results.jobs.values() if "torch" in result.environment]
-    return sorted(
-        {
-            f"We used signlab {e['signlab']} with PyTorch {e['torch']} and NumPy {e['numpy']} on {e['device']}."
-            for e in used
-        }
-    )
+    sentence = "We used signlab {signlab} with PyTorch {torch} and NumPy {numpy} on {device}."
+    return sorted({sentence.format_map(environment) for environment in used})

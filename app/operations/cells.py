@@ -19,11 +19,13 @@ from signlab.models.fewshot.episodes import Episode
 from signlab.models.transfer.jobs.adaptation import Embedded
 from signlab.models.transfer.planning.imported import COLUMNS, LIST_SEPARATOR
 from signlab.models.transfer.planning.plan import EpisodePlan, Floor, Plan, Series
-from signlab.models.transfer.report.records import CellRecord
+from signlab.models.transfer.report.records import CellRecord, WordAccuracy
+from signlab.models.transfer.report.words import word_accuracies, word_hits
 
 
 class TracedCell(CellRecord):
     floor: Floor | None
+    floor_of: list[str]  # the arms that it stands beside, if it is a floor's
     synthetic: bool  # its donor or its target is
     synthetic_donor: bool
     synthetic_target: bool
@@ -69,17 +71,21 @@ def list_cells(store: Store, study: str, **wanted: Any) -> list[TracedCell]:
     results = reports.results(store, study)
     plan, wanted = results.plan, {name: value for name, value in wanted.items() if value is not None}
     targets, looks = {use.name: use for use in plan.targets}, {arm: results.look(arm) for arm in plan.arms[1:]}
+    floors = {arm: {series.id for series in plan.floors(arm)} for arm in plan.arms}
+    synthetic = plan.synthetic_arms
+    versions = {arm: " + ".join(use.versions) for arm in plan.arms if (use := plan.donor_of(arm))}
     return [
         TracedCell(
             **dict(cell),
             floor=series.floor,
-            synthetic_donor=(made_up := bool((use := series.donor and plan.donor_of(series.arm)) and use.synthetic)),
+            floor_of=[arm for arm in floors if series.id in floors[arm]] if series.floor else [],
+            synthetic_donor=(made_up := not series.floor and series.arm in synthetic),
             synthetic_target=targets[cell.target].synthetic,
             synthetic=made_up or targets[cell.target].synthetic,
             look=looks.get(cell.arm, 1),
             donor=series.donor,
             episode=cell.id.partition("-")[2],
-            donor_version=" + ".join(use.versions) or None if use else None,
+            donor_version=None if series.floor else versions.get(series.arm),
             target_version=targets[cell.target].version,
         )
         for series, cell in results.cells()
@@ -110,6 +116,27 @@ def get_cell(store: Store, study: str, cell: str) -> CellDetail:
     )
 
 
+def words(store: Store, study: str, **wanted: Any) -> list[WordAccuracy]:
+    """Accuracy by word, of the full-size donors on all clips. `wanted` may name an arm, method, target or shots."""
+    plan = reports.plan_of(store, study)
+
+    def chosen(row: Series | EpisodePlan) -> bool:
+        return all(value is None or getattr(row, name, value) == value for name, value in wanted.items())
+
+    series = [one for one in plan.series if not one.floor and one.size == 1 and chosen(one)]
+    episodes = [episode for episode in plan.episodes if episode.subset == "all" and chosen(episode)]
+    return word_accuracies(
+        ((one.arm, one.method, planned.target, planned.shots), word_hits(episode, stored[cell]))
+        for planned, _, episode, stored in _predictions(store, plan, series, episodes)
+        for one in series
+        if (cell := f"{one.id}-{planned.id}") in stored
+    )
+
+
+def words_csv(store: Store, study: str) -> str:
+    return _csv([list(WordAccuracy.model_fields), *(list(dict(row).values()) for row in words(store, study))])
+
+
 def cells_csv(store: Store, study: str) -> str:
     """`signlab study import` reads it back."""
     columns = [*COLUMNS, *(name for name in TracedCell.model_fields if name not in COLUMNS)]
@@ -123,7 +150,7 @@ def predictions_csv(store: Store, study: str) -> Iterator[str]:
     def parts() -> Iterator[str]:
         yield _csv([["cell", "role", "clip", "word", "predicted"]])
         unique = list({series.id: series for series in plan.series}.values())
-        for ids, episode, stored in _predictions(store, plan, unique, plan.episodes):
+        for _, ids, episode, stored in _predictions(store, plan, unique, plan.episodes):
             # All but a row's first and last field is the same for every cell of the episode.
             words, supporting = _fields(episode.words), np.repeat(np.arange(len(episode.words)), episode.shots)
             support = ",support," + _fields(ids[episode.support.ravel()]) + "," + words[supporting] + ",\r\n"
@@ -143,7 +170,7 @@ def confusions(
     episodes = [e for e in plan.episodes if (e.target, e.subset) == (target, "all") and shots in (None, e.shots)]
     asked: Counter[str] = Counter()
     mistakes: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for ids, episode, stored in _predictions(store, plan, series, episodes):
+    for _, ids, episode, stored in _predictions(store, plan, series, episodes):
         words = np.array(episode.words, object)
         for predictions in stored.values():
             asked.update(dict(zip(episode.words, np.bincount(episode.truth).tolist(), strict=True)))
@@ -181,17 +208,17 @@ def embedding_map(store: Store, study: str, arm: str, target: str) -> list[MapPo
 
 def _predictions(
     store: Store, plan: Plan, series: list[Series], wanted: list[EpisodePlan]
-) -> Iterator[tuple[np.ndarray, Episode, dict[str, np.ndarray]]]:
-    """An episode at a time: its corpus's clip ids, itself, and its predictions by cell."""
+) -> Iterator[tuple[EpisodePlan, np.ndarray, Episode, dict[str, np.ndarray]]]:
+    """An episode at a time: its plan, its corpus's clip ids, itself, and its predictions by cell."""
     stored = select(Cell.series, Cell.predictions).where(Cell.series.in_([one.id for one in series]))
     for target in (target for target in plan.targets if target.version):
-        if keys := sorted({episode.id for episode in wanted if episode.target == target.name}):
+        if own := {episode.id: episode for episode in wanted if episode.target == target.name}:
             ids = corpora.open_version(store, str(target.version)).corpus.clip_id
-        for key in keys:
+        for key in sorted(own):
             with store.read() as db:
                 episode = cells.load_episodes(db, [key])[key]
                 rows = db.execute(stored.where(Cell.episode == key).order_by(Cell.series)).all()
-            yield ids, episode, {f"{one}-{key}": cells.unpacked(packed or b"") for one, packed in rows}
+            yield own[key], ids, episode, {f"{one}-{key}": cells.unpacked(packed or b"") for one, packed in rows}
 
 
 def _fields(texts: Iterable[str]) -> np.ndarray:

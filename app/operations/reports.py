@@ -100,7 +100,7 @@ def _imported(own: Results) -> dict[str, Any]:
         "arms": sorted(plan.arms),
         "methods": sorted(plan.methods),
         "targets": sorted(target.title for target in plan.targets),
-        "donor": plan.donor and plan.donor.title,
+        "synthetic donors": sorted(plan.synthetic_arms),
         "shared donors": len(plan.donors) - len({donor.id for donor in plan.donors}),
         **{f"cells.{arm}": f"{len(rows)} cells, hash {key_of(sorted(rows))}" for arm, rows in by_arm.items()},
     }

@@ -14,6 +14,7 @@ from signlab.app.store.tables import Job, State, Study, StudyJob
 from signlab.app.viewer import only_study
 from signlab.models.fields import Name, Strict
 from signlab.models.reports import Failure
+from signlab.models.transfer.planning.plan import synthetic_mark
 
 
 class StudyRecord(BaseModel):
@@ -23,6 +24,7 @@ class StudyRecord(BaseModel):
     note: str
     about: str
     synthetic: bool
+    synthetic_mark: str  # "synthetic", "partly synthetic", "synthetic donor", or empty
     created: float
     state: State
     progress: float
@@ -120,10 +122,13 @@ def _records(db: Session, rows: Collection[Study]) -> list[StudyRecord]:
     ):
         counts[study][state] = count
         progress[study] += done
-    stored = StudyRecord.model_fields.keys() - {"state", "progress", "jobs"}
+    marked = select(Study.id, Study.plan["targets"]).where(Study.id.in_([row.id for row in rows if row.synthetic]))
+    marks = {id: synthetic_mark([use["synthetic"] for use in targets or ()]) for id, targets in db.execute(marked)}
+    stored = StudyRecord.model_fields.keys() - {"synthetic_mark", "state", "progress", "jobs"}
     return [
         StudyRecord(
             **{name: getattr(row, name) for name in stored},
+            synthetic_mark=marks.get(row.id, ""),
             state=_state(counts[row.id], row.cancelled),
             progress=progress[row.id] / total if (total := counts[row.id].total()) else 1.0,
             jobs=counts[row.id],

@@ -30,7 +30,6 @@ class StudyKind(Generic[R]):
     """All that routes, commands, the export, tokens and the page's frame know of a kind of study."""
 
     section: str  # a study's page is /SECTION/ID
-    mark: str  # what its badge calls data that are made up
     Report: type[R]
     report: Callable[[Store, str], R]  # also while the study runs
     brief: Callable[[R], Sequence[Table | str]]  # for the terminal
@@ -39,6 +38,7 @@ class StudyKind(Generic[R]):
     methods: Callable[[Store, R], str]
     fine_print: Callable[[R], FinePrint]
     files: Callable[[Store, R], Mapping[str, Iterable[str]]]  # further ones for the export, each in pieces
+    mark: str = ""  # what its badge calls data that are made up, if not the study's `synthetic_mark`
 
 
 def kind_named(name: str) -> StudyKind[Any]:

@@ -44,21 +44,20 @@ def _fine_print(report: Report) -> FinePrint:
     unfinished = report.warnings[:1] if report.missing_cells else []
     uses = [part for use in (*report.donor_corpora.values(), *report.targets) for part in use.parts or [use]]
     hashes = list(dict.fromkeys(f"{use.title} has the hash {use.version}." for use in uses if use.version))
-    if report.synthetic:
-        return FinePrint("Synthetic data", " ".join(["The data are synthetic.", *unfinished]), hashes)
-    return FinePrint("", " ".join(unfinished), hashes)
+    stamp = report.synthetic_mark.capitalize() + (" data" if report.synthetic_mark.endswith("synthetic") else "")
+    return FinePrint(stamp, " ".join([report.synthetic_remark, *unfinished]).strip(), hashes)
 
 
 def _files(store: Store, report: Report) -> dict[str, Iterable[str]]:
     files: dict[str, Iterable[str]] = {"cells.csv": [cells.cells_csv(store, report.id)]}
     if studies.get_study(store, report.id).kind == "transfer":
+        files["words.csv"] = [cells.words_csv(store, report.id)]
         files["predictions.csv"] = cells.predictions_csv(store, report.id)
     return files
 
 
 KIND = StudyKind(
     section="studies",
-    mark="synthetic",
     Report=Report,
     report=reports.report,
     brief=_brief,

@@ -59,6 +59,15 @@ def test_a_cell_leads_to_all_that_made_it(service, report):
     assert "held out" in service.get(f"jobs/{cell['donor']}/logs")[0]["text"]
 
 
+def test_accuracy_by_word_adds_up_to_the_cells(service, report):
+    rows = service.get(f"studies/{report['id']}/words", arm="mirrored", method="finetune", shots=2)
+    cells = [c for c in report["cells"] if (c["arm"], c["method"], c["shots"]) == ("mirrored", "finetune", 2)]
+    assert sum(row["predictions"] for row in rows) == sum(cell["test_clips"] for cell in cells)
+    hits = sum(cell["accuracy"] * cell["test_clips"] for cell in cells)
+    assert sum(row["accuracy"] * row["predictions"] for row in rows) == pytest.approx(hits)
+    assert len(service.get(f"studies/{report['id']}/words")) == 8 * len(rows) == 80
+
+
 def test_the_export_holds_every_figure_and_cell(service, report):
     archive = zipfile.ZipFile(io.BytesIO(service.api.get(f"studies/{report['id']}/export").content))
     figures = (
@@ -77,6 +86,7 @@ def test_the_export_holds_every_figure_and_cell(service, report):
     )
     assert len(cells) == report["expected_cells"]
     assert {row["cell"] for row in predictions} == {row["id"] for row in cells}
+    assert archive.read("words.csv").startswith(b"arm,method,target,shots,word,accuracy,predictions\r\nmirrored,")
     methods = archive.read("methods.txt").decode()
     assert all(
         fact in methods for fact in ("synthetic", "width 8, 3 blocks", "1.2 times", "at least 50% of their frames")

@@ -6,6 +6,7 @@ from fastapi.responses import StreamingResponse
 from signlab.app.api.common import Limit, Offset, StoreOf, attachment
 from signlab.app.operations import cells, reports
 from signlab.models.transfer.planning.plan import ArmPlan
+from signlab.models.transfer.report.records import WordAccuracy
 
 router = APIRouter(prefix="/studies/{id}", tags=["cells"])
 
@@ -45,6 +46,18 @@ def predictions_csv(store: StoreOf, id: str) -> Response:
     return StreamingResponse(
         cells.predictions_csv(store, id), media_type="text/csv", headers=attachment("predictions.csv")
     )
+
+
+@router.get("/words")
+def words(
+    store: StoreOf,
+    id: str,
+    arm: str | None = None,
+    method: str | None = None,
+    target: str | None = None,
+    shots: int | None = None,
+) -> list[WordAccuracy]:
+    return cells.words(store, id, arm=arm, method=method, target=target, shots=shots)
 
 
 @router.get("/confusions")

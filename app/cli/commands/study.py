@@ -90,6 +90,24 @@ def report(path: str, out: Path | None, with_donors: bool) -> None:
     show(document, as_text)
 
 
+@study.command()
+@_study
+@click.option("--arm")
+@click.option("--method")
+@click.option("--target")
+@click.option("--shots", type=int)
+@json_option
+def words(path: str, **wanted: str | int | None) -> None:
+    """Print a study's accuracy by word."""
+
+    def as_text(rows: list[dict[str, Any]]) -> str:
+        figures = ((row | {"accuracy": f"{row['accuracy']:.1f}"}).values() for row in rows)
+        return table(list(rows[0]), map(list, figures)) if rows else "No such cell has predictions."
+
+    with connect() as client:
+        show(client.get(f"{path}/words", **wanted), as_text)
+
+
 @study.command("list")
 @json_option
 def list_studies() -> None:
@@ -103,7 +121,10 @@ def list_studies() -> None:
 @click.argument("more", type=int)
 @json_option
 def add_donors(path: str, more: int) -> None:
-    """Give every arm MORE donors, reusing all that exists, and print the report."""
+    """Give every arm MORE donors, reusing all that exists, and print the report.
+
+    Once results have been seen, this is a further look at them, and widens their intervals. Add all you need at once.
+    """
     with connect() as client:
         finish(client, client.post(f"{path}/donors", json={"more": more}))
 

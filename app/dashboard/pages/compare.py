@@ -30,7 +30,7 @@ def compare(store: Store, _: Query, first: str, second: str) -> Any:
                 components.card(
                     [
                         dcc.Link(report.name, href=link("studies", report.id)),
-                        *[" ", components.badge("synthetic")] * report.synthetic,
+                        *([" ", components.badge(report.synthetic_mark)] if report.synthetic else []),
                     ],
                     html.P(report.answer),
                 ),

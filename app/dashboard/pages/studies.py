@@ -17,8 +17,8 @@ def study_listing(records: list[studies.StudyRecord]) -> Any:
     rows = [
         [
             [
-                dcc.Link(html.B(study.name), href=link(kind_named(study.kind).section, study.id)),
-                *([" ", components.badge(kind_named(study.kind).mark)] if study.synthetic else []),
+                dcc.Link(html.B(study.name), href=link((kind := kind_named(study.kind)).section, study.id)),
+                *([" ", components.badge(kind.mark or study.synthetic_mark)] if study.synthetic else []),
                 html.Small(study.about),
             ],
             components.progress(study.progress) if study.state == "running" else components.badge(study.state),

@@ -67,7 +67,8 @@ def _body(store: Store, study: str, query: Query) -> Any:
     tabs = layout.tabs(view) | {"settings": settings.render}
     first = next(iter(tabs))
     tab = query["view"] if query.get("view") in tabs else first
-    marks = [components.badge(record.state), components.badge(kind.mark) if record.synthetic else None, record.about]
+    mark = components.badge(kind.mark or record.synthetic_mark) if record.synthetic else None
+    marks = [components.badge(record.state), mark, record.about]
     names, kept = {name: name.title() for name in tabs}, {key: query.get(key) for key in layout.carried}
     return [
         components.heading(record.name, marks, _actions(record)),

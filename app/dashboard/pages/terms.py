@@ -16,6 +16,7 @@ _TERMS = {
         "Canonical form": "A clip centred on the shoulders, scaled by them, and mirrored if the left hand leads.",
         "Signer-disjoint": "No tested person was learned from. Otherwise accuracies are too high for new people.",
         "Synthetic": "Made by signlab's generator of signs, and no evidence about any real language.",
+        "Synthetic donor": "The donors learnt from synthetic signs, and the targets did not come from the generator.",
     },
     "A study": {
         "Arm": "One condition to compare, such as standard or mirrored. The first is the baseline.",
@@ -32,8 +33,12 @@ _TERMS = {
     "Its evidence": {
         "Gain": "An arm's accuracy minus the baseline's, in percentage points.",
         "Noise floor": "The gain that luck with the donors' seeds exceeds one time in twenty.",
-        "Within noise": "The gain's 95% interval includes zero. More donors narrow it.",
-        "Floors": "What can be had with no donor: by chance, from raw landmarks, or by training from scratch.",
+        "Within noise": "The gain's interval includes zero. More donors narrow it.",
+        "Look": "Each time that a comparison is extended after its results were seen. It widens the 95% interval.",
+        "Floors": "What can be had with no donor: by chance, from raw landmarks, by training from scratch, or from the "
+        "same encoder, untrained. Donors beat a floor when the interval of their gain over it is above zero.",
+        "The same encoder, untrained": "An arm's network with random weights, under the arm's own inputs and matching. "
+        "What the arm scores above it is what training on the donor corpus added.",
         "Occlusion": "Hiding a hand or a node, to see how far the true word's score (its logit) falls.",
         "Balanced accuracy": "The mean of the accuracies on left- and on right-dominant clips, so 50% is chance.",
         "Intraclass correlation": "The share of a measure's variance that goes with the signer, or with the word.",

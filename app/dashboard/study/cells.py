@@ -10,9 +10,9 @@ from signlab.app.dashboard.study.view import TransferView
 from signlab.app.links import cells_link, link
 from signlab.app.operations import cells
 from signlab.models.transfer.report.tables import SUBSETS
-from signlab.models.transfer.report.text import FLOORS, method_name
+from signlab.models.transfer.report.text import FLOORS, joined, method_name
 
-_FILTERS = ("arm", "method", "target", "shots", "donor_seed", "subset", "size")
+_FILTERS = ("arm", "method", "target", "shots", "donor_seed", "subset", "size", "floor_of")
 _MOST_CLIPS = 300
 
 
@@ -24,6 +24,14 @@ def render(view: TransferView) -> list[Any]:
     )
 
 
+def _source(cell: cells.TracedCell) -> str:
+    if cell.floor == "untrained":
+        return f"untrained encoder {cell.donor_seed} of {joined(cell.floor_of)}"
+    if cell.floor:
+        return FLOORS[cell.floor]
+    return f"{cell.arm} {cell.donor_seed}" + (f" at {cell.size:.0%}" if cell.size < 1 else "")
+
+
 def _list(view: TransferView) -> list[Any]:
     report, wanted = view.report, {name: view.query[name] for name in _FILTERS if name in view.query}
     # A gain is a difference, so an arm's cells are shown with the baseline's.
@@ -31,14 +39,15 @@ def _list(view: TransferView) -> list[Any]:
     allowed = {name: {value} for name, value in wanted.items()} | (
         {"arm": {wanted["arm"], report.arms[0]}} if compared else {}
     )
-    found = [
-        c for c in cells.list_cells(view.store, report.id) if all(str(getattr(c, n)) in v for n, v in allowed.items())
-    ]
+
+    def shown(cell: cells.TracedCell) -> bool:
+        fields = {name: cell.floor_of if name == "floor_of" else [str(getattr(cell, name))] for name in allowed}
+        return all(allowed[name].intersection(values) for name, values in fields.items())
+
+    found = list(filter(shown, cells.list_cells(view.store, report.id)))
     rows = [
         [
-            FLOORS[cell.floor]
-            if cell.floor
-            else f"{cell.arm} {cell.donor_seed}" + f" at {cell.size:.0%}" * (cell.size < 1),
+            _source(cell),
             "floor" if cell.floor else method_name(cell.method),
             report.title(cell.target),
             SUBSETS[cell.subset],
@@ -83,7 +92,9 @@ def _one(view: TransferView, cell: cells.CellDetail) -> list[Any]:
         "Donor": cell.job
         and cell.donor
         and dcc.Link(f"{cell.arm}, seed {cell.donor_seed} ({cell.donor})", href=link("jobs", cell.donor)),
-        "Donor corpus": cell.donor_version and f"{report.donor_title(cell.arm)}, hash {cell.donor_version}",
+        "Donor corpus": f"{report.donor_title(cell.arm)}, hash {cell.donor_version}"
+        if cell.donor_version
+        else cell.synthetic_donor and "synthetic",
         "Target": report.title(cell.target) + f", hash {cell.target_version}" * bool(cell.target_version),
         "Episode": f"k = {cell.shots}, evaluation seed {cell.eval_seed}, {SUBSETS[cell.subset]} ({cell.episode})",
         "Support from": ", ".join(cell.support_signers),
@@ -105,9 +116,7 @@ def _one(view: TransferView, cell: cells.CellDetail) -> list[Any]:
         ),
         components.card(f"{len(cell.support)} support clips", components.table(["Clip", "Word"], support)),
     ]
-    title = f"{cell.accuracy:.1f}%: " + (
-        FLOORS[cell.floor] if cell.floor else f"{cell.arm} with {method_name(cell.method)}"
-    )
+    title = f"{cell.accuracy:.1f}%: " + (_source(cell) if cell.floor else f"{cell.arm} with {method_name(cell.method)}")
     return [
         components.card(title, components.table([], [[html.B(name), value] for name, value in facts.items() if value])),
         html.Div(lists, className="columns") if cell.test else None,

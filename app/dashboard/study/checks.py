@@ -1,4 +1,4 @@
-"""What a reviewer would ask: in-language accuracy, the audit, donor size, who was tested, and enough donors."""
+"""What a reviewer would ask: the floors, in-language accuracy, the audit, donor size, signers, and enough donors."""
 
 from typing import Any
 
@@ -31,6 +31,7 @@ def render(view: TransferView) -> list[Any]:
         if trained and not asked
     ]
     return [
+        view.card(tables.floor_gains(report)),
         components.chart(results.in_language(report), view.table(tables.in_language(report))),
         components.chart(results.audit(report), view.numbers(tables.audit_gains(report))),
         view.card(tables.audits(report)),

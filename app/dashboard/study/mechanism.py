@@ -1,5 +1,6 @@
 """The mechanism, seen: the embedding, dominance, and the confusions."""
 
+from collections import defaultdict
 from typing import Any
 
 from dash import dcc, html
@@ -12,6 +13,17 @@ from signlab.models.transfer.report import tables
 from signlab.models.transfer.report.text import method_name
 
 _LISTED, _CLIPS = 15, 6
+
+
+def _words(view: TransferView, target: str, method: str) -> Any:
+    shots, by_word = view.report.shots[-1], defaultdict[str, dict[str, float]](dict)
+    for row in cells.words(view.store, view.report.id, target=target, method=method, shots=shots):
+        by_word[row.word][row.arm] = row.accuracy
+    weakest = sorted(by_word, key=lambda word: sum(by_word[word].values()))[:_LISTED]
+    rows = [[word, *(tables.percent(by_word[word].get(arm)) for arm in view.report.arms)] for word in weakest]
+    caption = f"Accuracy (%) at k = {shots}, over all donors and evaluation seeds. The export has every word and k."
+    table = components.table(["Word", *view.report.arms], rows, labels=1)
+    return components.card("The weakest words", table, caption=caption) if rows else None
 
 
 def render(view: TransferView) -> list[Any]:
@@ -42,6 +54,7 @@ def render(view: TransferView) -> list[Any]:
             mechanism.confusions(report, target, method, confused),
             components.folded("The clips", components.table(["Arm", "Word", "Taken for", "Share", "Clips"], listed)),
         ),
+        _words(view, target, method),
     ]
     if all(card is None for card in cards):
         return [components.empty("Nothing to see yet", "This fills in as donors are adapted to the targets.")]

@@ -21,7 +21,7 @@ def render(view: TransferView) -> list[Any]:
     return [
         components.chart(gains, view.numbers(tables.gains(report, shots)), controls=[by_shots, by_scale]),
         view.card(tables.populations(report, shots)),
-        components.chart(results.donors(report, shots), view.numbers(tables.accuracies(report))),
+        components.chart(results.donors(report, shots), view.numbers(tables.accuracies(report, shots))),
         *(components.chart(results.by_shots(report, method)) for method in report.methods),
         components.chart(occlusion(report, "left")),
         components.chart(occlusion(report, "right"), view.numbers(tables.occlusion(report))),

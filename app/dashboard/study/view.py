@@ -49,7 +49,7 @@ class StudyView(Generic[R]):
             for row in table.rows
         ]
         for row, source in zip(rows, table.sources, strict=False):
-            row.append(dcc.Link("cells", href=cells_link(self.report.id, **source)))
+            row.append(dcc.Link("cells", href=cells_link(self.report.id, **source)) if source else "")
         return components.table([*table.header, *[""] * bool(table.sources)], rows, table.labels)
 
     def numbers(self, table: Table) -> Any:

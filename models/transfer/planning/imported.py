@@ -102,15 +102,16 @@ def _imported(rows: list[Row], baseline: str | None, unit: str | None, source: s
     targets = [_target(name, own) for name, own in _grouped(cells, "target").items()]
     if lone := [t.name for t in targets if len({seed for name, _, seed in episodes if name == t.name}) == 1]:
         notes.append(f"With one evaluation seed, the interval of {listing(lone)} cannot cover the draw of episodes.")
+    by_arm = _grouped(cells, "arm")
+    synthetic = {arm: True in _flags(own, "synthetic_donor") for arm, own in by_arm.items()}
     plan = Plan(
         arms=[first, *(arm for arm in arms.values() if arm != first)],
         methods=list(dict.fromkeys(cell.method for cell in cells)),
         targets=targets,
-        donor=CorpusUse(name="imported", synthetic=True) if True in _flags(main, "synthetic_donor") else None,
-        donors=[DonorPlan(id=donor, arm=arm, seed=seed) for (arm, seed), donor in donors.items()],
+        donors=[DonorPlan(id=id, arm=arm, seed=seed, synthetic=synthetic[arm]) for (arm, seed), id in donors.items()],
         episodes=list(episodes.values()),
         series=list(series.values()),
-        looks={arm: look for arm, own in _grouped(cells, "arm").items() if (look := _exported(own, "look") or 1) > 1},
+        looks={arm: look for arm, own in by_arm.items() if (look := _exported(own, "look") or 1) > 1},
         notes=notes,
     )
     return plan, {(series[cell.series].id, episodes[cell.episode].id): value for cell, value in accuracies.items()}

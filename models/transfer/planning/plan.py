@@ -25,6 +25,7 @@ class CorpusUse(BaseModel):
     signer_disjoint: bool | None = None
     clips: int | None = None
     words: int | None = None
+    left_out: dict[str, int] = {}  # further clips, by the reason
     parts: list["CorpusUse"] = []  # of a pool of donor corpora, which has no version of its own
 
     @classmethod
@@ -49,14 +50,22 @@ class CorpusUse(BaseModel):
         return sorted(part.version for part in self.parts or [self] if part.version)
 
     @property
+    def marks(self) -> list[str]:
+        """What must follow its name wherever it shows."""
+        marks = {"synthetic": self.synthetic, "not signer-disjoint": self.signer_disjoint is False}
+        return [mark for mark, holds in marks.items() if holds]
+
+    @property
     def title(self) -> str:
-        """The name with the marks that must follow it wherever it shows."""
+        """The name with its marks."""
         if self.parts:
             return " + ".join(part.title for part in self.parts)
-        marks = ["synthetic"] if self.synthetic else []
-        if self.signer_disjoint is False:
-            marks.append("not signer-disjoint")
-        return f"{self.name} ({', '.join(marks)})" if marks else self.name
+        return f"{self.name} ({', '.join(self.marks)})" if self.marks else self.name
+
+
+def synthetic_mark(targets: list[bool]) -> str:
+    """The mark of a study that has synthetic data, from whether each of its targets is synthetic."""
+    return "synthetic" if all(targets) else "partly synthetic" if any(targets) else "synthetic donor"
 
 
 class ArmPlan(BaseModel):
@@ -81,6 +90,7 @@ class DonorPlan(BaseModel):
     seed: int
     size: float = 1.0
     clips: int | None = None  # that it is trained on; none if it was not trained here
+    synthetic: bool = False  # it was trained elsewhere, on synthetic data
     occlusion_job: Key | None = None
     embedding_jobs: dict[str, Key] = {}  # by target
 
@@ -151,7 +161,13 @@ class Plan(BaseModel):
     @property
     def synthetic(self) -> bool:
         """Whether any of the study's data is synthetic."""
-        return any(use.synthetic for use in self.corpora)
+        return bool(self.synthetic_arms) or any(use.synthetic for use in self.targets)
+
+    @property
+    def synthetic_arms(self) -> list[str]:
+        """The arms whose donors learnt from synthetic data."""
+        imported = {donor.arm for donor in self.donors if donor.synthetic}
+        return [arm for arm in self.arms if arm in imported or ((use := self.donor_of(arm)) and use.synthetic)]
 
     @property
     def corpora(self) -> list[CorpusUse]:
@@ -165,7 +181,9 @@ class Plan(BaseModel):
         return " or ".join(dict.fromkeys(use.title if use else "imported" for use in map(self.donor_of, self.arms)))
 
     def donor_of(self, arm: str) -> CorpusUse | None:
-        """What the arm's donors learnt from."""
+        """What the arm's donors learnt from, if they are trained here."""
+        if any(donor.arm == arm and not donor.clips for donor in self.donors):
+            return None
         return (self.settings[arm].donor if arm in self.settings else None) or self.donor
 
     def seeds(self) -> dict[str, int]:

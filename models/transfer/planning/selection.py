@@ -36,6 +36,7 @@ def select(spec: StudySpec, source: NamedCorpus) -> Selection:
         notes.append(f"{name}: {left_out} of {len(corpus)} clips {reason} and are left out.")
     fit = usable_clips(corpus, source.measures, usable)
     notes += [f"{name}: {note}" for note in fit.notes]
+    dropped = {"with no place in the split": left_out, "with no hand, or copied": int((usable & ~fit.clips).sum())}
     if not fit.clips.any():
         raise InputError(f"No clip of {name} shows a hand. Check how it was tracked, on its page.")
     if split_by not in ("clip", "official"):
@@ -62,6 +63,7 @@ def select(spec: StudySpec, source: NamedCorpus) -> Selection:
         signer_disjoint=disjoint,
         clips=len(pool.clips),
         words=len(np.unique(pool.label)),
+        left_out={reason: count for reason, count in dropped.items() if count},
     )
     return Selection(source, pool, groups, use, notes)
 

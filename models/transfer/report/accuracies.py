@@ -1,15 +1,13 @@
-"""Accuracies on their own: of each arm, of the floors beneath them, and of the donors in their own language."""
+"""Accuracies on their own: of each arm on the targets, and of the donors in their own language."""
 
 from itertools import product
-from typing import get_args
 
 import numpy as np
 
 from signlab.models.stats.comparison import in_deviations
 from signlab.models.transfer.jobs.donor import SavedDonor
-from signlab.models.transfer.planning.plan import Floor
 from signlab.models.transfer.report.gains import interval
-from signlab.models.transfer.report.records import Accuracy, DonorRecord, FloorAccuracy, InLanguage
+from signlab.models.transfer.report.records import Accuracy, DonorRecord, InLanguage
 from signlab.models.transfer.report.results import Results, shared_donors
 
 
@@ -24,19 +22,6 @@ def accuracies(results: Results) -> list[Accuracy]:
             rows.append(
                 Accuracy(arm=arm, method=method, target=target, shots=shots, accuracy=means.mean(), by_donor=by_donor)
             )
-    return rows
-
-
-def floors(results: Results) -> list[FloorAccuracy]:
-    rows = []
-    for target, shots in results.scopes():
-        columns = results.columns(target, shots)
-        if chances := [100 / words for column in columns if (words := results.plan.episodes[column].words)]:
-            rows.append(FloorAccuracy(floor="chance", target=target, shots=shots, accuracy=float(np.mean(chances))))
-        for floor in get_args(Floor):
-            cells = results.table([series for series in results.plan.series if series.floor == floor], columns)
-            if cells.size and not np.isnan(cells).any():
-                rows.append(FloorAccuracy(floor=floor, target=target, shots=shots, accuracy=cells.mean()))
     return rows
 
 

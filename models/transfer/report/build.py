@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from signlab.models.reports import Failure
-from signlab.models.transfer.report import accuracies, gains, probes, text
+from signlab.models.transfer.planning.plan import synthetic_mark
+from signlab.models.transfer.report import accuracies, floors, gains, probes, text
 from signlab.models.transfer.report.records import Audit, Report, Target
 from signlab.models.transfer.report.results import Results
 
 
 def build_report(results: Results, id: str, name: str, state: str, failures: Sequence[Failure] = ()) -> Report:
+    """The report on whatever results exist, with its answer and warnings."""
     plan, cells = results.plan, list(results.cells())
     tested = {use.name: set[str]() for use in plan.targets}
     for column in results.columns(None):
@@ -20,6 +22,8 @@ def build_report(results: Results, id: str, name: str, state: str, failures: Seq
         state=state,
         answer="",
         synthetic=plan.synthetic,
+        synthetic_mark=synthetic_mark([use.synthetic for use in plan.targets]) if plan.synthetic else "",
+        synthetic_remark=text.synthetic_remark(plan),
         notes=plan.notes,
         warnings=[],
         failures=list(failures),
@@ -34,7 +38,8 @@ def build_report(results: Results, id: str, name: str, state: str, failures: Seq
         donors=accuracies.donors(results),
         gains=gains.gains(results),
         accuracies=accuracies.accuracies(results),
-        floors=accuracies.floors(results),
+        floors=floors.floor_accuracies(results),
+        floor_gains=floors.floor_gains(results),
         signers=gains.signer_gains(results),
         advice=gains.advice(results),
         in_language=accuracies.in_language(results),

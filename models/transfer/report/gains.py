@@ -96,10 +96,11 @@ def audit_gains(results: Results) -> list[AuditGain]:
 
 def scaling(results: Results) -> list[ScalingGain]:
     """The overall gain at each size of donor, if the study has several."""
-    clips = {donor.size: donor.clips for donor in results.plan.donors if donor.clips}
+    clips = {(donor.arm, donor.size): donor.clips for donor in results.plan.donors}
+    sizes = sorted({size for _, size in clips})
     return [
-        ScalingGain(**row, size=size, clips=clips[size])
-        for size in (sorted(clips) if len(clips) > 1 else [])
+        ScalingGain(**row, size=size, clips=clips[row["arm"], size])
+        for size in (sizes if len(sizes) > 1 else [])
         for row in _rows(results, results.columns(None), size=size)
     ]
 

@@ -13,6 +13,7 @@ MIN_OCCLUSION_CLIPS = 50  # the paper would not judge a group of 45
 
 
 def occlusion(results: Results) -> list[Occlusion]:
+    """What removing each hand and node costs each arm, on the donor corpus's clips of each dominance."""
     rows = []
     for side, arm in product(("left", "right", "neither"), results.plan.arms):
         jobs = [donor.occlusion_job for donor in results.plan.donors if donor.arm == arm]
@@ -35,6 +36,7 @@ def occlusion(results: Results) -> list[Occlusion]:
 
 
 def readability(results: Results) -> list[Readability]:
+    """How well dominance can be read from each arm's embeddings of each target."""
     rows = []
     for target, arm in product(results.plan.targets if results.plan.mechanism else (), results.plan.arms):
         jobs = [d.embedding_jobs.get(target.name) for d in results.plan.donors if d.arm == arm and d.size == 1]
@@ -45,6 +47,7 @@ def readability(results: Results) -> list[Readability]:
 
 
 def agreement(results: Results) -> list[Agreement]:
+    """Each arm's accuracy on test clips whose dominance is, and is not, that of their word's support."""
     plan, rows = results.plan, []
     for arm, method in product(plan.arms if plan.mechanism else (), plan.methods):
         (series,), columns = results.complete([results.series(arm, method)], results.columns(None))

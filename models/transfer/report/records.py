@@ -75,9 +75,32 @@ class FloorAccuracy(BaseModel):
     """The accuracy that can be had without a donor."""
 
     floor: Literal["chance", "untrained", "scratch", "landmarks"]
+    arms: list[str]  # that it stands beside: each encoder has its own untrained floor
     target: str | None
     shots: int | None
     accuracy: float
+
+
+class FloorGain(Interval):
+    """An arm against one of its floors, over all targets and k."""
+
+    arm: str
+    method: str
+    floor: str
+    accuracy: float
+    baseline_accuracy: float  # the floor's
+
+
+class WordAccuracy(BaseModel):
+    """An arm's accuracy on one word, over all its donors and evaluation seeds."""
+
+    arm: str
+    method: str
+    target: str
+    shots: int
+    word: str
+    accuracy: float
+    predictions: int  # a test clip counts once for each donor and episode
 
 
 class SignerGain(BaseModel):
@@ -196,7 +219,9 @@ class Target(CorpusUse):
 class Report(StudyReport):
     """All that a transfer study has found so far."""
 
-    synthetic: bool
+    synthetic: bool  # a donor corpus or a target is
+    synthetic_mark: str  # "synthetic", "partly synthetic", "synthetic donor", or empty
+    synthetic_remark: str  # the same in sentences
     expected_cells: int
     missing_cells: int
     arms: list[str]
@@ -209,6 +234,7 @@ class Report(StudyReport):
     gains: list[Gain]
     accuracies: list[Accuracy]
     floors: list[FloorAccuracy]
+    floor_gains: list[FloorGain]
     signers: list[SignerGain]
     advice: list[Advice]
     in_language: list[InLanguage]
@@ -235,6 +261,7 @@ class Report(StudyReport):
         """A target's name with its marks, or the name of the mean over all."""
         if target is not None:
             return next(use.title for use in self.targets if use.name == target)
-        leaky = any(use.signer_disjoint is False for use in self.targets)
-        marks = ["synthetic"] * self.synthetic + ["not all signer-disjoint"] * leaky
+        marks = [self.synthetic_mark] if self.synthetic else []
+        if any(use.signer_disjoint is False for use in self.targets):
+            marks.append("not all signer-disjoint")
         return f"All targets ({', '.join(marks)})" if marks else "All targets"

@@ -1,13 +1,15 @@
 """The report's tables, as text. The terminal, the page, LaTeX and the HTML export all show these."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from signlab.models.reports import Table
 from signlab.models.transfer.report.probes import MIN_OCCLUSION_CLIPS
-from signlab.models.transfer.report.records import Fall, Gain, Report
+from signlab.models.transfer.report.records import Fall, FloorGain, Gain, Report
 from signlab.models.transfer.report.text import (
     FLOORS,
+    floor_name,
     interval_name,
     method_name,
     over_shots,
@@ -22,6 +24,7 @@ SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither
 
 
 def percent(value: float | None) -> str:
+    """A percentage to one place, or a dash for none."""
     return "–" if value is None else f"{value:.1f}"
 
 
@@ -29,7 +32,7 @@ def _gain_header(report: Report) -> list[str]:
     return ["Baseline", "Accuracy", "Gain", interval_name(report), "Noise floor", "p", "Verdict"]
 
 
-def _figures(row: Gain) -> list[str]:
+def _figures(row: Gain | FloorGain) -> list[str]:
     floor = "–" if row.noise_floor is None else f"±{row.noise_floor:.1f}"
     return [
         percent(row.baseline_accuracy),
@@ -49,6 +52,7 @@ def source_of(row: Any) -> dict[str, Any]:
 
 
 def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ()) -> Table:
+    """Each arm's gain on each target and over all, for one k or the mean over k."""
     rows = [row for row in report.gains if row.shots == shots and row.method in (methods or report.methods)]
     rows.sort(key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
     over = f"k = {shots}" if shots else f"the mean over k = {', '.join(map(str, report.shots))}"
@@ -86,24 +90,45 @@ def populations(report: Report, shots: int | None = None) -> Table:
     )
 
 
-def accuracies(report: Report) -> Table:
+def accuracies(report: Report, shots: int | None = None) -> Table:
+    """Each arm's and floor's accuracy on each target and over all, for one k or the mean over k."""
     targets = [None, *(target.name for target in report.targets)]
-    found: dict[tuple[str, str], dict[str | None, float]] = {}
-    for row in (row for row in report.accuracies if row.shots is None):
-        found.setdefault((row.arm, row.method), {})[row.target] = row.accuracy
-    for floor in (row for row in report.floors if row.shots is None):
-        found.setdefault((floor.floor, ""), {})[floor.target] = floor.accuracy
+    found: dict[tuple[str, str], dict[str | None, float]] = defaultdict(dict)
+    sources: dict[tuple[str, str], dict[str, Any]] = {}
+    for row in (row for row in report.accuracies if row.shots == shots):
+        found[who := (row.arm, method_name(row.method))][row.target] = row.accuracy
+        sources[who] = {"arm": row.arm, "method": row.method, "shots": shots}
+    for floor in (row for row in report.floors if row.shots == shots):
+        found[who := ("floor", floor_name(report, floor))][floor.target] = floor.accuracy
+        sources[who] = _floor_source(floor.floor, floor.arms[0], shots)
+    worth = " A donor that does not beat the floors is not worth having." if report.floors else ""
     return Table(
         "accuracy",
-        "Accuracy and its floors",
-        "Accuracy (%), the mean over k. A donor that does not beat the floors is not worth having.",
+        "Accuracy and its floors" if report.floors else "Accuracy",
+        f"Accuracy (%) for {over_shots(shots)}.{worth}",
         ["Arm", "Method", *map(report.title, targets)],
-        [
-            [arm if method else "floor", method_name(method) or FLOORS[arm], *(percent(values.get(t)) for t in targets)]
-            for (arm, method), values in found.items()
-        ],
+        [[*who, *(percent(values.get(target)) for target in targets)] for who, values in found.items()],
         labels=2,
-        sources=[{"arm": arm, "method": method or arm} for arm, method in found],
+        sources=list(sources.values()),
+    )
+
+
+def _floor_source(floor: str, arm: str, shots: int | None = None) -> dict[str, Any]:
+    return {} if floor == "chance" else {"method": floor, "floor_of": arm, "shots": shots}
+
+
+def floor_gains(report: Report) -> Table:
+    """Each arm's gain over each floor that was measured."""
+    rows = [row for row in report.floor_gains if row.floor != "chance"]
+    return Table(
+        "floors",
+        "Gain over the floors",
+        f"{report.title(None)}, the mean over k: accuracy (%), and the gain (points) over what can be had with no "
+        "donor. An untrained encoder has its arm's inputs and matching, and is not fine-tuned.",
+        ["Arm", "Method", "Floor", "Its accuracy", *_gain_header(report)[1:]],
+        [[row.arm, method_name(row.method), FLOORS[row.floor], *_figures(row)] for row in rows],
+        labels=3,
+        sources=[_floor_source(row.floor, row.arm) for row in rows],
     )
 
 
@@ -120,6 +145,8 @@ def donor_corpora(report: Report) -> Table:
 
 
 def targets(report: Report) -> Table:
+    """How each target was split, and the size of its episodes."""
+
     def spread(target: str, name: str) -> str:
         values = [value for cell in report.cells if cell.target == target and (value := getattr(cell, name))]
         return "–" if not values else str(low) if (low := min(values)) == max(values) else f"{low} to {max(values)}"
@@ -139,6 +166,7 @@ def targets(report: Report) -> Table:
 
 
 def signers(report: Report) -> Table:
+    """Each arm's gain on each tested signer."""
     return Table(
         "signers",
         "Gain for each tested signer",
@@ -154,6 +182,7 @@ def signers(report: Report) -> Table:
 
 
 def in_language(report: Report) -> Table:
+    """Each arm's accuracy on held-out clips of its donor corpus."""
     return Table(
         "in-language",
         "In the donor's own language",
@@ -171,6 +200,7 @@ def in_language(report: Report) -> Table:
 
 
 def audits(report: Report) -> Table:
+    """How many of each target's clips are well tracked."""
     share = f"{report.audits[0].tracked:.0%}" if report.audits else ""
     return Table(
         "audit-clips",
@@ -183,6 +213,7 @@ def audits(report: Report) -> Table:
 
 
 def audit_gains(report: Report) -> Table:
+    """The gains on all clips, on well-tracked ones, and on as many drawn at random."""
     rows = sorted(report.audit_gains, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
     audited = {audit.target for audit in report.audits if audit.auditable}
     leaky = any(use.signer_disjoint is False for use in report.targets if use.name in audited)
@@ -208,6 +239,7 @@ def audit_gains(report: Report) -> Table:
 
 
 def scaling(report: Report) -> Table:
+    """The gain at each size of donor."""
     rows = sorted(report.scaling, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
     return Table(
         "scaling",
@@ -221,15 +253,17 @@ def scaling(report: Report) -> Table:
 
 
 def fall_text(part: Fall) -> str:
+    """A fall in the logit, with the number of clips behind it."""
     few = "only " * (part.clips < MIN_OCCLUSION_CLIPS)
     return "absent" if part.fall is None else f"{part.fall:z.2f} ({few}{part.clips} clips)".replace("-", "−")
 
 
 def occlusion(report: Report) -> Table:
+    """What removing either hand costs each arm."""
     return Table(
         "occlusion",
         "Removing a hand",
-        "The fall in the true word's logit on held-out clips of the donor corpus, when a hand's block of the "
+        f"The fall in the true word's logit on held-out clips of {report.donor_title()}, when a hand's block of the "
         "input is removed after any mirroring. Clips that lack the hand already are left out.",
         ["Recorded as", "Arm", "Clips", "Left block", "Right block", "Reading"],
         [
@@ -241,6 +275,7 @@ def occlusion(report: Report) -> Table:
 
 
 def readability(report: Report) -> Table:
+    """How well dominance can be read from each arm's embeddings."""
     return Table(
         "readability",
         "Reading dominance from the embedding",
@@ -260,6 +295,7 @@ def readability(report: Report) -> Table:
 
 
 def agreement(report: Report) -> Table:
+    """Accuracy by whether a test clip's dominance is that of its word's support."""
     return Table(
         "agreement",
         "When test and support dominance differ",
@@ -281,9 +317,10 @@ def agreement(report: Report) -> Table:
 
 
 def all_tables(report: Report) -> list[Table]:
-    """Those that have rows."""
+    """All the report's tables that have rows."""
     by_shots = [gains(report, k) for k in report.shots if len(report.shots) > 1]
-    parts = (accuracies, targets, in_language, audits, audit_gains, scaling, occlusion, readability, agreement, signers)
+    checks = (floor_gains, targets, in_language, audits, audit_gains, scaling)
+    parts = (accuracies, *checks, occlusion, readability, agreement, signers)
     corpora = [donor_corpora(report)] if report.donors_differ else []
     tables = (gains(report), populations(report), *by_shots, *corpora, *(part(report) for part in parts))
     return [table for table in tables if table.rows]

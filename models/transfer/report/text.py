@@ -1,7 +1,11 @@
 """The report's sentences."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from signlab.models.stats.comparison import MAX_DONORS, alpha_at
-from signlab.models.transfer.report.records import Advice, Gain, Interval, Report, Span
+from signlab.models.transfer.planning.plan import Plan
+from signlab.models.transfer.report.records import Advice, FloorAccuracy, Gain, Interval, Report, Span
 
 METHODS = {"finetune": "fine-tuning", "prototype": "prototypes"}
 FLOORS = {
@@ -15,6 +19,22 @@ FLOORS = {
 def method_name(method: str) -> str:
     """A method of adaptation, as prose names it."""
     return METHODS.get(method, method)
+
+
+def floor_name(report: Report, row: FloorAccuracy) -> str:
+    """A floor, as prose names it: with its arms, unless it stands beside all."""
+    return FLOORS[row.floor] if row.arms == report.arms else f"the encoder of {joined(row.arms)}, untrained"
+
+
+def synthetic_remark(plan: Plan) -> str:
+    """Which targets and donors are synthetic, in sentences. Empty if none is."""
+    arms, targets = plan.synthetic_arms, [use.name for use in plan.targets if use.synthetic]
+    if targets and all(use.synthetic for use in plan.corpora):
+        return "The data are synthetic."
+    said = [f"Of the targets, {joined(targets)} {'are' if targets[1:] else 'is'} synthetic."] if targets else []
+    if arms:
+        said.append(f"The donors{'' if arms == plan.arms else f' of {joined(arms)}'} were trained on synthetic data.")
+    return " ".join(said)
 
 
 def signed(value: float | None, digits: int = 1) -> str:
@@ -76,9 +96,32 @@ def answer(report: Report) -> str:
             if report.state in ("queued", "running")
             else "No answer: too many cells are missing."
         )
-    lead = ["so far"] * (report.missing_cells > 0) + ["on synthetic data"] * report.synthetic
+    lead = ["so far"] if report.missing_cells else []
+    remark = report.synthetic_remark
+    if report.synthetic_mark == "synthetic":
+        lead, remark = [*lead, "on synthetic data"], ""
     sentence = ", ".join([*lead, body]) if lead or len(report.arms) > 1 else f"the arm {body}"
-    return " ".join([f"{sentence[0].upper()}{sentence[1:]}.", *_disagreement(report, overall), *_looks(overall)])
+    rest = [*_disagreement(report, overall), *_looks(overall), _against_floors(report)]
+    return " ".join(filter(None, [remark, f"{sentence[0].upper()}{sentence[1:]}.", *rest]))
+
+
+def _against_floors(report: Report) -> str:
+    """Whether the donors beat every floor beyond noise, once all cells exist."""
+    rows = report.floor_gains
+    if report.missing_cells or all(row.floor == "chance" for row in rows):
+        return ""
+    verdicts = defaultdict(set)
+    for row in rows:
+        verdicts[f"{row.arm} with {method_name(row.method)}"].add(row.verdict)
+    winners, least = [who for who in verdicts if verdicts[who] == {"gain"}], min(row.gain for row in rows)
+    if len(winners) == len(verdicts):
+        return f"The donors beat every floor, by {least:.1f} points or more."
+    if winners:
+        who = joined(winners) if len(winners) <= 3 else f"{len(winners)} of {len(verdicts)} pairs of arm and method"
+        return f"Every floor is beaten beyond noise only by {who}."
+    if least > 0:
+        return "The donors score above every floor, but are not shown to beat them all beyond noise."
+    return "The donors do not beat every floor."
 
 
 def _disagreement(report: Report, overall: list[Gain]) -> list[str]:
@@ -129,12 +172,11 @@ def warnings(report: Report) -> list[str]:
             "deterministic, check that each had a seed of its own."
         )
     for floor in (row for row in report.floors if row.target is None and row.shots is None):
-        if beaten := [f"{row.arm} with {method_name(row.method)}" for row in overall if row.accuracy <= floor.accuracy]:
-            who = "No arm beats" if len(beaten) == len(overall) else "These do not beat"
-            found.append(
-                f"{who} the floor of {FLOORS[floor.floor]} ({floor.accuracy:.1f}%)"
-                + ("." if len(beaten) == len(overall) else f": {joined(beaten)}.")
-            )
+        own = [row for row in report.floor_gains if row.floor == floor.floor and row.arm in floor.arms]
+        name = f"the floor of {floor_name(report, floor)} ({floor.accuracy:.1f}%)"
+        if beaten := [f"{row.arm} with {method_name(row.method)}" for row in own if row.gain <= 0]:
+            everyone = len(beaten) == len(overall)
+            found.append(f"No arm beats {name}." if everyone else f"These do not beat {name}: {joined(beaten)}.")
     return found
 
 
@@ -166,6 +208,12 @@ def _figures(row: Gain) -> str:
     if row.new_target:
         parts[-1] += f" on these targets, {span(row.new_target)} for languages like these"
     return f"({', '.join(parts)})"
+
+
+def counted(counts: Iterable[int | None], noun: str) -> str:
+    """The range of these counts, with their noun: 1 word, or 8 to 11 words."""
+    low, high = min(known := [count or 0 for count in counts]), max(known)
+    return f"{low} to {high} {noun}s" if low < high else f"{low} {noun}{'' if low == 1 else 's'}"
 
 
 def joined(parts: list[str]) -> str:

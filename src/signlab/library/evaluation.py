@@ -27,6 +27,7 @@ from signlab.models.transfer.planning.imported import LIST_SEPARATOR
 from signlab.models.transfer.planning.plan import EpisodePlan
 from signlab.models.transfer.planning.selection import Selection, check_unseen, shared_view
 from signlab.models.transfer.planning.targets import draw_target
+from signlab.models.transfer.report.words import word_hits
 from signlab.models.transfer.spec import StudySpec
 
 Embedder = Callable[[Corpus], Any]  # to an array or tensor (clips, size)
@@ -96,8 +97,6 @@ def _all_clips(source: NamedCorpus) -> TrainingClips:
 def _cell(
     method: str, target: Selection, plan: EpisodePlan, episode: Episode, predictions: np.ndarray, synthetic_donor: bool
 ) -> dict[str, Any]:
-    hits = np.bincount(episode.truth, predictions == episode.truth).astype(int).tolist()
-    counts = zip(hits, np.bincount(episode.truth).tolist(), strict=True)
     return {
         "target": plan.target,
         "shots": plan.shots,
@@ -117,7 +116,7 @@ def _cell(
         "synthetic_donor": synthetic_donor,
         "episode": plan.id,
         "target_version": target.use.version,
-        "word_hits": json.dumps(dict(zip(episode.words, counts, strict=True)), ensure_ascii=False),
+        "word_hits": json.dumps(word_hits(episode, predictions), ensure_ascii=False),
     }
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 from signlab.models.arms import Arm
 from signlab.models.recipes import Recipe
 from signlab.models.transfer.planning.imported import LIST_SEPARATOR
+from signlab.models.transfer.report.records import WordAccuracy
+from signlab.models.transfer.report.words import word_accuracies
 
 WORD_KEYS = ["arm", "method", "target", "shots", "word"]
 
@@ -43,11 +45,5 @@ def frame(records: Iterable[Mapping[str, Any]], columns: Iterable[str]) -> pd.Da
 def by_word(cells: pd.DataFrame) -> pd.DataFrame:
     """The `word_hits` of `evaluate`, added up over donors and evaluation seeds."""
     counted = cells.dropna(subset="word_hits") if "word_hits" in cells else cells.assign(word_hits="").iloc[:0]
-    rows = [
-        (*keys, word, hits, predictions)
-        for *keys, text in counted[[*WORD_KEYS[:-1], "word_hits"]].itertuples(index=False)
-        for word, (hits, predictions) in json.loads(text).items()
-    ]
-    sums = pd.DataFrame(rows, columns=[*WORD_KEYS, "hits", "predictions"]).groupby(WORD_KEYS, sort=False).sum()
-    sums.insert(0, "accuracy", 100 * sums.pop("hits") / sums.predictions)
-    return sums.reset_index()
+    rows = counted[[*WORD_KEYS[:-1], "word_hits"]].itertuples(index=False)
+    return frame(map(dict, word_accuracies((row[:-1], json.loads(row[-1])) for row in rows)), WordAccuracy.model_fields)
