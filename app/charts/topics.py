@@ -92,8 +92,8 @@ def search_curves(searches: Sequence[Search]) -> Chart:
             marks.append(Line(trial.epochs, trial.validation_accuracy, name, colour, width=1.6, hover=trial.point))
             marks.append(Points(trial.epochs[-1:], trial.validation_accuracy[-1:], colour=colour, size=6))
         title = f"{topic_text.name(search.architecture)} · {topic_text.name(search.features)}"
-        panels.append(Panel(title, Axis("Epoch"), Axis("Validation accuracy (%)", span=(0, 101)), marks, 230))
-    return Chart("search", "The search as it ran", "A line is one job. Each keeps its best epoch.", panels)
+        panels.append(Panel(title, Axis("Epoch"), Axis("Validation (%)", span=(0, 101)), marks, 230))
+    return Chart("search", "The search as it ran", "A line is one job's accuracy. Each keeps its best epoch.", panels)
 
 
 def over_time(weights: Sequence[float]) -> Panel:

@@ -20,7 +20,7 @@ _UNFINISHED = "No detector has finished."
 _HOW2SIGN_NOTE = "In How2Sign's official split, five of the six test signers also appear in train."
 _PAPER_NOTE = (
     "The paper's figures are not like for like. Its majority class scores 25% against 22.1% on these test videos, so "
-    "it may have scored other videos, and the `cpu` and `smoke` presets' networks are smaller than its own."
+    "it may have scored other videos, and the networks of the presets 'cpu' and 'smoke' are smaller than its own."
 )
 _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about real continuous signing."
 

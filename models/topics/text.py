@@ -56,7 +56,7 @@ def gain(found: FloorGain | None) -> str:
     if found is None:
         return ""
     interval = "" if found.low is None else f" [{found.low:+.1f}, {found.high:+.1f}]"
-    return f"{found.gain:+.1f}{interval} vs {name(found.floor)}: {found.verdict}"
+    return f"{found.gain:+z.1f}{interval}".replace("-", "−") + f" vs {name(found.floor)}: {found.verdict}"
 
 
 def results_table(report: TopicReport) -> Table:
@@ -75,11 +75,12 @@ def results_table(report: TopicReport) -> Table:
         ]
         for r in report.results
     ]
+    caption = f"Mean ± standard deviation over runs, on {report.test_videos}."
     if report.published:
+        caption += " Paper: as printed by Budria et al. (2022), whose networks' sizes and test videos may differ."
         header.insert(4, "Paper")
         for row, r in zip(rows, report.results, strict=True):
             row.insert(4, spread(r.published.accuracy, r.published.sd) if r.published else "")
-    caption = f"Mean ± standard deviation over runs, on {report.test_videos}."
     return Table("results", "Topic detection", caption, header, rows, labels=2)
 
 
