@@ -31,9 +31,11 @@ def add_rerun(store: Store, study: studies.StudyDetail, archive: zipfile.ZipFile
         jobs = db.execute(select(Job.params, Job.result).join(StudyJob).where(StudyJob.study == study.id)).all()
         done = db.scalars(select(Job).where(Job.id.in_({d.id for d in plan.donors}), Job.state == "done")).all()
     ids = {job.id: _add_donor(store, job, archive) for job in done} if with_donors else {}
-    pools = [plan.donor, *(plan.donor_of(arm) for arm in spec.arms if not spec.checkpoints(arm)), *plan.targets]
-    used = {part.name: part for use in pools if use for part in use.parts or [use]}.values()
-    resolved = _resolved(spec, plan) | {"versions": {use.name: use.version for use in used}}
+    for arm in filter(spec.checkpoints, spec.arms):
+        plan.settings[arm].donor = None  # a checkpoint's corpus is not needed
+    used = plan.corpora
+    resolved = _resolved(spec, plan)
+    resolved["versions"] = {use.name: use.version for use in used}
     trained = [SavedDonor.model_validate(job.result) for job in done if job.kind != ImportDonor.kind]
     if precision := plan.settings[plan.arms[0]].training.precision or next((one.precision for one in trained), None):
         resolved["precision"] = precision
@@ -59,7 +61,9 @@ def add_rerun(store: Store, study: studies.StudyDetail, archive: zipfile.ZipFile
 def _resolved(spec: StudySpec, plan: Plan) -> dict[str, Any]:
     """With every default written out. A built-in arm has no table, so only what all of those share can be said."""
     whole = spec.model_dump(mode="json", exclude_none=True)
-    for stage, keys in (("training", TrainingSpec.model_fields), ("finetune", Schedule.model_fields)):
+    stages = {"training": TrainingSpec.model_fields, "finetune": Schedule.model_fields}
+    searches = any(own.get("search") for own in whole["arm"].values())  # written values would narrow them
+    for stage, keys in () if searches else stages.items():
         recipes = {arm: asdict(getattr(settings, stage)) for arm, settings in plan.settings.items()}
         values = {arm: {key: recipe[key] for key in keys if key != "members"} for arm, recipe in recipes.items()}
         if built_in := [own for arm, own in values.items() if arm not in spec.arm]:

@@ -10,7 +10,7 @@ from signlab.app import one_arm
 from signlab.app.operations import jobs, transfer
 from signlab.app.store import Store, corpora, queue
 from signlab.app.store.donors import KeptDonor, keep
-from signlab.app.store.tables import ACTIVE, Job
+from signlab.app.store.tables import ACTIVE, Job, LogLine
 from signlab.models.errors import InputError
 from signlab.models.fields import AnyOf, Name, Several, Strict
 from signlab.models.measures import NamedCorpus
@@ -68,6 +68,7 @@ def start(store: Store, request: TrainRequest) -> StartedDonor:
     with store.write() as db:
         queue.enqueue(db, [job])
         before = db.get(KeptDonor, job.id)
+        db.add_all(LogLine(job=job.id, text=note) for note in notes if not before)
         keep(db, job.id, request.name or (before.name if before else title), origin)
     return StartedDonor(**dict(jobs.get_job(store, job.id)), notes=notes)
 

@@ -102,9 +102,9 @@ def restore(job: RunningJob[RestoreDonor]) -> Restored:
 def convert(job: RunningJob[ConvertDonors]) -> JobResult:
     for done, key in enumerate(job.params.donors, 1):
         old = job.result(key, SavedDonor)
-        versions = {name: old.environment[name] for name in ("signlab", "torch", "numpy") if name in old.environment}
-        known = {"corpora": training_clips(job.store, key), "in_language": old.in_language, "versions": versions}
-        old.weights = _saved(job, replace(load_donor(job, key), **known)).weights
+        versions = {name: used for name, used in old.environment.items() if name in ("signlab", "torch", "numpy")}
+        donor = replace(load_donor(job, key), in_language=old.in_language, versions=versions)
+        old.weights = _saved(job, replace(donor, corpora=training_clips(job.store, key))).weights
         with job.write() as db:
             db.get_one(Job, key).result = old.stored()
         job.advance(done / len(job.params.donors))

@@ -29,20 +29,24 @@ def overview(store: Store, query: Query) -> Any:
     about = "Encoders that learnt from a large corpus. Recognisers and studies borrow them."
     return [
         components.heading("Donors", about),
+        _live_jobs(store, query.get("job")),
         None if viewer.get() else html.Div([_form(store, query), _upload(store)], className="columns"),
         _live_list(store, query),
     ]
 
 
-def _list(store: Store, query: Query) -> Any:
+def _jobs(store: Store, started: str | None) -> Any:
     shown = {job.id: job for job in donor_training.under_way(store)}
-    if started := query.get("job"):
+    if started:
         with suppress(NotFoundError):  # its donor was deleted since
             shown[started] = jobs.get_job(store, started)
+    return [_under_way(store, job) for job in shown.values()]
+
+
+def _list(store: Store, query: Query) -> Any:
     found = donors.list_donors(store, components.PAGE_SIZE, components.offset(query), kept_first=True)
     table = components.listing(["Donor", "Corpus", "Arm", "Preset", "In its language", "Used by", ""], map(_row, found))
     return [
-        *(_under_way(store, job) for job in shown.values()),
         _converting(None) if any(donor.needs_converting for donor in found) else None,
         components.card(None, table, components.pager(["donors"], query, donors.count_donors(store)))
         if found
@@ -50,7 +54,8 @@ def _list(store: Store, query: Query) -> Any:
     ]
 
 
-_live_list = components.live("donors", _list, lambda store, _: (jobs.pulse(store), donors.count_donors(store)))
+_live_jobs = components.live("donor-jobs", _jobs, lambda store, _: jobs.pulse(store))
+_live_list = components.live("donors", _list, lambda store, _: (donors.count_donors(store), jobs.count_jobs(store)))
 
 
 def _under_way(store: Store, job: jobs.JobDetail) -> Any:
@@ -191,7 +196,7 @@ def _detail(store: Store, donor: str) -> Any:
     return [
         components.heading(found.name, [*_marks(found), f"Donor {donor}"], actions),
         _converting([donor]) if found.needs_converting else None,
-        components.card(None, html.Table([html.Tbody([html.Tr([html.Th(k), html.Td(v)]) for k, v in facts.items()])])),
+        components.card(None, components.table(["Name", "Value"], facts.items())),
         components.chart(training([Run(found.name, "", INK, jobs.metrics(store, donor))])),
     ]
 

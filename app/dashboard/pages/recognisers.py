@@ -73,11 +73,9 @@ def _row(record: RecogniserRecord) -> list[Any]:
 
 def _form(store: Store, query: Query) -> Any:
     if not (finished := donors.list_donors(store, limit=1000)):
-        text = "A recogniser borrows its encoder from a donor, and a study trains donors. The arm 'best' suits it."
-        return components.empty(
-            "Train a donor first", text, components.link_button("New study", "/studies/new", primary=True)
-        )
-    by_id = {donor.id: f"{donor.title.removeprefix('Train ')} ({donor.id[:6]})" for donor in finished}
+        text = "A recogniser borrows its encoder from a donor. The arm 'best' suits it."
+        return components.empty("Train a donor first", text, components.link_button("Donors", "/donors", primary=True))
+    by_id = {donor.id: f"{donor.name} ({donor.id[:6]}{', synthetic' if donor.synthetic else ''})" for donor in finished}
     by_name = {
         c["name"]: f"{c['name']}{' (synthetic)' * c['synthetic']}: {c['words']} words"
         for c in corpora.list_corpora(store)
