@@ -22,7 +22,7 @@ from signlab.models.corpus.splits import Pool
 from signlab.models.donor import Donor
 from signlab.models.fewshot.adaptation import by_matching, describer
 from signlab.models.fewshot.episodes import draw_episodes
-from signlab.models.handedness.network import recipe_for, start_learning
+from signlab.models.handedness.network import check_learning, start_learning
 from signlab.models.handedness.pooling import Dominance, people, sides
 from signlab.models.measures import measure
 from signlab.models.npz import read_npz
@@ -84,9 +84,10 @@ def main() -> None:
 
     if options.task == "dominance":
         teacher, started = read_npz(options.source), time.process_time()
-        network, training = start_learning(teacher, recipe_for(len(teacher)), options.seed)
+        network, training, lesson = start_learning(teacher, seed=options.seed)
         deque(training.epochs())
         print(f"Learned in {time.process_time() - started:.0f} CPU seconds.")
+        print(f"Held-out one-handed clips: {check_learning(network, teacher, lesson)}")
     for path in options.targets:
         print(path.stem)
         corpus = read_npz(path)

@@ -5,6 +5,7 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.dashboard import components
+from signlab.app.dashboard.routing import Query
 from signlab.app.links import link
 from signlab.app.operations import dominance, jobs
 from signlab.app.store import Store
@@ -16,6 +17,8 @@ _ABOUT = (
     "in any sign. Unlike the paper's rule, it reads handshape and contact as well as movement."
 )
 _COLUMNS = "Shares of left-dominant clips. Pooled figures also use the word's other clips, and each signer's."
+_HEADER = ["Signer", "Side (pooled)", "Corpus's handedness"]
+_HEADER += ["Clips", "Paper's rule", "Learned, clip alone", "Learned, pooled"]
 _SHOWN = 100
 
 
@@ -25,48 +28,47 @@ def _working(store: Store, job: jobs.JobDetail) -> jobs.JobDetail:
     return job if learning.state == "done" else learning
 
 
-def _start_button(store: Store, name: str, version: str) -> html.Div:
-    teacher = dominance.default_teacher(store)["name"]
-    path = link("corpora", name, "dominance", version=version)
-    return html.Div(
-        components.action(f"Learn from {teacher}", "POST", path, {"learn_from": teacher}), className="actions"
-    )
-
-
 def _table(name: str, version: str, found: dominance.LearnedDominance) -> html.Div:
     def figures(row: dominance.LeftShares) -> list[str]:
         return [f"{row.clips:,}", *(f"{share:.0%}" for share in (row.rule, row.alone, row.pooled))]
 
-    rows: list[list[Any]] = [[html.B("All"), "", *figures(found.overall)]]
+    stated = any(row.handedness for row in found.signers)
+    rows: list[list[Any]] = [[html.B("All"), "", "", *figures(found.overall)]]
     for row in found.signers[:_SHOWN]:
         clips = link("corpora", name, version=version, view="clips", signer=row.signer)
-        rows.append([dcc.Link(row.signer, href=clips), row.side, *figures(row)])
-    header = ["Signer", "Side (pooled)", "Clips", "Paper's rule", "Learned, clip alone", "Learned, pooled"]
-    return components.table(header, rows, labels=2)
+        own = row.handedness if row.handedness in ("", row.side) else html.B(f"{row.handedness} (differs)")
+        rows.append([dcc.Link(row.signer, href=clips), row.side, own, *figures(row)])
+    header, *body = ([*row[:2], *row[2 if stated else 3 :]] for row in (_HEADER, *rows))
+    return components.table(header, body, labels=3 if stated else 2)
 
 
-def _card(store: Store, name: str, version: str) -> html.Section:
-    job = dominance.latest_job(store, version)
+def _card(store: Store, name: str, version: str, query: Query) -> html.Section:
+    job, teachers = dominance.latest_job(store, version, query.get("teacher")), dominance.teachers(store)
+    found = dominance.get_dominance(store, name, version, job.id, limit=0) if job and job.state == "done" else None
+    chosen = query.get("teacher") or (dominance.teacher_of(store, job.id) if job else teachers[0]["name"])
+    options = {c["name"]: f"{c['name']} (synthetic)" if c["synthetic"] else c["name"] for c in teachers}
+    choice = components.choice("Teacher", options, chosen, lambda to: link("corpora", name, **query | {"teacher": to}))
     if job and job.state in ACTIVE:
         job = _working(store, job)
-        title = dcc.Link(job.title, href=link("jobs", job.id))
-        return components.card(_TITLE, title, components.progress(job.progress, job.seconds_left), caption=_ABOUT)
-    if job is None or job.state != "done":
-        failure = job and components.notice(job.error or "It was cancelled.", "error")
-        return components.card(_TITLE, failure, _start_button(store, name, version), caption=_ABOUT)
-    found = dominance.get_dominance(store, name, version, job.id, limit=0)
-    caption = f"Learned from {found.learned_from}. {_COLUMNS}"
+        title, bar = dcc.Link(job.title, href=link("jobs", job.id)), components.progress(job.progress, job.seconds_left)
+        return components.card(_TITLE, choice, title, bar, caption=_ABOUT)
+    path, body = link("corpora", name, "dominance", version=version), {"learn_from": chosen}
+    button = components.action(f"Learn {'again ' if found else ''}from {chosen}", "POST", path, body)
+    controls = html.Div([choice, button if chosen in options else None], className="controls")
+    if found is None:
+        failure = job and components.notice(_working(store, job).error or "It was cancelled.", "error")
+        return components.card(_TITLE, controls, failure, caption=_ABOUT)
+    caption = " ".join([f"Learned from {found.learned_from}.", *found.notes, _COLUMNS])
     if len(found.signers) > _SHOWN:
         caption += f" These are the {_SHOWN} most left-dominant of {len(found.signers):,} signers."
-    is_default = found.learned_from == dominance.default_teacher(store)["name"]
-    again = None if is_default else _start_button(store, name, version)
-    return components.card(_TITLE, _table(name, version, found), again, caption=caption)
+    warnings = [components.notice(warning, "warning") for warning in found.warnings]
+    return components.card(_TITLE, controls, *warnings, _table(name, version, found), caption=caption)
 
 
-def _stamp(store: Store, _name: str, version: str) -> Any:
-    job = dominance.latest_job(store, version)
+def _stamp(store: Store, _name: str, version: str, query: Query) -> Any:
+    job = dominance.latest_job(store, version, query.get("teacher"))
     return job and (job.id, job.state, _working(store, job).progress)
 
 
-# Call it with the store, the corpus's name and its version.
+# Call it with the store, the corpus's name, its version and the page's query.
 learned_dominance = components.live("dominance", _card, _stamp)

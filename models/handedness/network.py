@@ -14,14 +14,14 @@ from torch import Tensor
 from signlab.models.arms import ARMS
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import lose
-from signlab.models.clips.cleanup import FRAMES_OUT
 from signlab.models.corpus import Corpus
-from signlab.models.corpus.skeleton import HANDS
 from signlab.models.donor.classifier import Classifier
 from signlab.models.donor.losses import CosineHead, unit
 from signlab.models.donor.training import Training, derived_seed
 from signlab.models.donor.updater import Updater
+from signlab.models.handedness.jobs import TeacherCheck
 from signlab.models.handedness.pooling import people
+from signlab.models.handedness.teacher import Lesson
 from signlab.models.networks.hands import SIZE
 from signlab.models.recipes import HANDS_PRESETS, Recipe, View
 
@@ -30,7 +30,6 @@ _RECIPE = replace(HANDS_PRESETS["cpu"].training, width=64, members=8, epochs=15,
 _FEWEST_STEPS = 400  # a small corpus gets more epochs
 _WORD_WEIGHT = 0.3
 _WRONG_LABELS = 0.05  # signers switch hands, and trackers mix them up
-_ONE_HANDED = 0.5  # one hand is up for this much more of a clip than the other
 
 
 class DominanceNetwork(Classifier):
@@ -64,34 +63,29 @@ class DominanceNetwork(Classifier):
 
 
 def recipe_for(clips: int, preset: str = "cpu") -> Recipe:
+    """The training settings for a teacher with this many clips."""
     if preset == "smoke":
         return replace(_RECIPE, width=16, blocks=1, members=1, frames=8, epochs=12, batch=32, rate=1e-2)
     return replace(_RECIPE, epochs=max(_RECIPE.epochs, math.ceil(_FEWEST_STEPS / math.ceil(clips / _RECIPE.batch))))
 
 
-def apparent_sides(clips: Clips, signers: np.ndarray) -> np.ndarray:
-    """(clips,) 1 for left, -1 for right: the hand that the signer's one-handed clips mostly use, or else the right.
+def start_learning(corpus: Corpus, preset: str = "cpu", seed: int = 0) -> tuple[DominanceNetwork, Training, Lesson]:
+    """A new network, the training that fits it as you run through `training.epochs()`, and its lesson.
 
-    A clip with no signer stands alone. `clips` are tidied.
+    Raises InputError if the corpus has too few words to teach. Afterwards, call `check_learning`.
     """
-    bases = clips.points[:, [hand.start for hand in HANDS.values()], 0]
-    left, right = (~bases.isnan()).view(len(clips), FRAMES_OUT, 2).float().mean(dim=1).T.cpu().numpy()
-    votes = np.sign(left - right) * (np.abs(left - right) > _ONE_HANDED)
-    signer = np.unique(signers, return_inverse=True)[1]
-    return np.where(np.where(signers == "", votes, np.bincount(signer, votes)[signer]) > 0, 1, -1)
-
-
-def start_learning(corpus: Corpus, recipe: Recipe, seed: int = 0) -> tuple[DominanceNetwork, Training]:
-    """A new network, and the training that fits it to the corpus as you run through `training.epochs()`."""
     clips, (words, word) = Clips.prepare(corpus, View(), ARM), np.unique(corpus.label, return_inverse=True)
+    lesson, recipe = Lesson.of(clips, corpus.label, people(corpus)), recipe_for(len(corpus), preset)
+    lesson.refuse_if_narrow(preset)
     torch.manual_seed(derived_seed(seed, "weights"))
-    network, labels = (
-        DominanceNetwork(recipe, len(words)),
-        np.column_stack([word, apparent_sides(clips, people(corpus))]),
-    )
-    training = Training(
-        Updater(network.to(clips.points.device), ARM, recipe), clips, np.arange(len(corpus)), labels, seed
-    )
+    network, chosen = DominanceNetwork(recipe, len(words)).to(clips.points.device), np.flatnonzero(~lesson.held_out)
+    labels = np.column_stack([word, np.where(lesson.side > 0, 1, -1)])  # most signers are right-handed
+    training = Training(Updater(network, ARM, recipe), clips, chosen, labels[chosen], seed)
     # Trackers lose hands that touch, so which hand is tracked must not be the only cue that is learned.
     training.augment |= {"lose again": lose, "lose once more": lose}
-    return network, training
+    return network, training, lesson
+
+
+def check_learning(network: DominanceNetwork, corpus: Corpus, lesson: Lesson) -> TeacherCheck:
+    """Try the trained network on its teacher's held-out words. Raises InputError if it has not learned."""
+    return lesson.check(network.read(corpus.take(np.flatnonzero(lesson.held_out)))[0])

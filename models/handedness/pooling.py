@@ -9,8 +9,11 @@ import numpy as np
 from signlab.models.audit.corpus import grouping
 from signlab.models.corpus import Corpus
 
-VERSION = 1  # part of the jobs' keys: raise it when the network, its training or the pooling changes
+VERSION = 2  # part of the jobs' keys: raise it when the network, its training or the pooling changes
 MARGIN = math.log(2)  # odds of 2 to 1. Like the paper's threshold, it leaves symmetric signs alone.
+# One-handed and two-handed words that a teacher needs, by preset. With a handful of two-handed words a network is
+# right on held-out clips of its own corpus, and wrong on other corpora.
+FEWEST_WORDS = {"cpu": (5, 15), "smoke": (2, 2)}
 _WORD_WEIGHT = 4.0  # logits, for a clip that is exactly like the word's other clips
 _SYMMETRIC = 0.3  # asymmetries much smaller than this say nothing
 _ROUNDS = 3

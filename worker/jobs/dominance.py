@@ -6,7 +6,7 @@ from signlab.app.store.corpora import open_version
 from signlab.models.clips import best_device
 from signlab.models.donor import read_tensors
 from signlab.models.handedness.jobs import DominanceLogits, DominanceWeights, LearnDominance, ReadDominance
-from signlab.models.handedness.network import DominanceNetwork, recipe_for, start_learning
+from signlab.models.handedness.network import DominanceNetwork, check_learning, start_learning
 from signlab.models.handedness.pooling import Dominance, people
 from signlab.models.recipes import Recipe
 from signlab.worker.job import RunningJob
@@ -14,14 +14,15 @@ from signlab.worker.job import RunningJob
 
 def learn(job: RunningJob[LearnDominance]) -> DominanceWeights:
     corpus = open_version(job.store, job.params.corpus).corpus
-    recipe = recipe_for(len(corpus), job.params.preset)
-    network, training = start_learning(corpus, recipe)
+    network, training, lesson = start_learning(corpus, job.params.preset)
+    recipe = training.recipe
     job.log(f"{len(corpus)} clips, {int((training.labels[:, 1] > 0).sum())} taken as left-handed; {training.device}.")
     for epoch in training.epochs():
         job.advance(epoch.number / recipe.epochs, epoch.number, {"loss": epoch.loss})
+    check = check_learning(network, corpus, lesson)
     with job.store.files.scratch(".pt") as path:
         torch.save({"weights": network.state_dict(), "recipe": vars(recipe), "words": network.words}, path)
-        return DominanceWeights(weights=job.store.files.put(path))
+        return DominanceWeights(weights=job.store.files.put(path), check=check)
 
 
 def read(job: RunningJob[ReadDominance]) -> DominanceLogits:

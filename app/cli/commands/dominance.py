@@ -9,20 +9,25 @@ from signlab.app.cli.output import json_option, show, table
 from signlab.app.links import link
 
 _PAGE = 1000
+_WAYS = ("rule", "alone", "pooled")
 
 
 def _text(found: dict[str, Any]) -> str:
-    rows = [found["overall"] | {"signer": "all", "side": ""}, *found["signers"]]
+    rows = [found["overall"] | {"signer": "all", "side": "", "handedness": ""}, *found["signers"]]
+    sides = {"side": "side (pooled)"}
+    if any(row["handedness"] for row in rows):
+        sides["handedness"] = "corpus's handedness"
     shares = table(
-        ["signer", "clips", "paper's rule", "learned, clip alone", "learned, pooled", "side (pooled)"],
-        ([r["signer"], r["clips"], *(f"{r[way]:.0%}" for way in ("rule", "alone", "pooled")), r["side"]] for r in rows),
+        ["signer", "clips", "paper's rule", "learned, clip alone", "learned, pooled", *sides.values()],
+        ([r["signer"], r["clips"], *(f"{r[way]:.0%}" for way in _WAYS), *(r[key] for key in sides)] for r in rows),
     )
-    return f"Share of left-dominant clips. Learned from {found['learned_from']}; --json lists every clip.\n{shares}"
+    lines = [f"Learned from {found['learned_from']}.", *found["notes"], *(f"Warning: {w}" for w in found["warnings"])]
+    return "\n".join([*lines, "Share of left-dominant clips; --json lists every clip.", shares])
 
 
 @click.command()
 @click.argument("name")
-@click.option("--learn-from", metavar="CORPUS", help="By default the largest corpus. It needs no handedness labels.")
+@click.option("--learn-from", metavar="CORPUS", help="It needs no labels.  [default: the largest with enough words]")
 @click.option("--preset", type=click.Choice(["cpu", "smoke"]), default="cpu", help="smoke takes seconds, for tests.")
 @json_option
 def dominance(name: str, learn_from: str | None, preset: str) -> None:

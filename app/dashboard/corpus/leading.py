@@ -43,7 +43,7 @@ def render(view: CorpusView) -> list[Any]:
         components.chart(_icc(view)) or components.card("Signer or word?", caption=_NO_ICC),
         components.card("Which hand leads", shown.controls, table, shown.pager, mirror_button(view), caption=caption),
         components.chart(_clips(view, shown, rule)),
-        learned_dominance(view.store, view.record["name"], view.version),
+        learned_dominance(view.store, view.record["name"], view.version, dict(view.query)),
     ]
 
 
