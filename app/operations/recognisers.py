@@ -1,5 +1,6 @@
 """Building, changing and listing recognisers. Each change is a job, whose result names the recogniser."""
 
+import json
 from typing import Self, get_args
 
 from pydantic import Field, model_validator
@@ -18,6 +19,7 @@ from signlab.models.fields import Name, Strict
 from signlab.models.recogniser.examples import without
 from signlab.models.recogniser.jobs import AddClips, BuildRecogniser, ExportEncoder, RemoveClips
 from signlab.models.recogniser.records import Assessment, Mirroring
+from signlab.models.recogniser.verdict import basis, judged, verdict
 
 
 class BuildRequest(Strict):
@@ -52,7 +54,9 @@ class RecogniserRecord(Assessment):
     words: int
     examples: int
     added: list[str]  # the ids of the examples that came after the corpus's
-    synthetic: bool
+    synthetic: bool  # its examples are, or its donor
+    synthetic_parts: list[str]  # which: "examples", "donor"
+    basis: str = ""  # of the accuracy: "on unseen signers", "donor not checked" or "not signer-disjoint"
     updated: float
 
 
@@ -93,12 +97,13 @@ def stored(store: Store, name: str) -> StoredRecogniser:
 
 
 def get_recogniser(store: Store, name: str) -> RecogniserRecord:
-    return _record(stored(store, name))
+    return _record(store, stored(store, name))
 
 
 def list_recognisers(store: Store) -> list[RecogniserRecord]:
     with store.read() as db:
-        return [_record(row) for row in db.scalars(select(StoredRecogniser).order_by(StoredRecogniser.name))]
+        rows = db.scalars(select(StoredRecogniser).order_by(StoredRecogniser.name)).all()
+    return [_record(store, row) for row in rows]
 
 
 def revisions(store: Store) -> dict[str, str]:
@@ -112,7 +117,15 @@ def under_way(store: Store) -> list[jobs.JobRecord]:
 
 
 def export(store: Store, name: str) -> bytes:
-    return recognisers.read_model(store, stored(store, name).revision)
+    """The ONNX file, whose metadata also say how good it is and what in it is synthetic."""
+    import onnx  # so that other commands do not load it
+
+    record = get_recogniser(store, name)
+    model = onnx.load_from_string(recognisers.read_model(store, record.revision))
+    card = record.model_dump(include={"verdict", "basis", "estimate", "synthetic", "synthetic_parts"})
+    own = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, own | {key: json.dumps(value) for key, value in card.items()})
+    return model.SerializeToString()
 
 
 def play_example(store: Store, name: str, example: int, revision: str | None = None) -> Playback:
@@ -136,5 +149,10 @@ def _usual_mirroring(arm: Arm) -> Mirroring:
     return next((rule for rule in get_args(Mirroring) if rule == arm.dominance and arm.loss != "cosine"), "both")
 
 
-def _record(row: StoredRecogniser) -> RecogniserRecord:
-    return RecogniserRecord(name=row.name, revision=row.revision, donor=row.donor, updated=row.updated, **row.details)
+def _record(store: Store, row: StoredRecogniser) -> RecogniserRecord:
+    check = recognisers.donor_check(store, row)
+    details = row.details | recognisers.synthetic_marks(store, row) | {"donor_check": check}
+    record = RecogniserRecord(name=row.name, revision=row.revision, donor=row.donor, updated=row.updated, **details)
+    record.estimate = judged(record.estimate, check)
+    record.verdict, record.basis = verdict(record.estimate, record.vocabulary, check), basis(record.estimate, check)
+    return record

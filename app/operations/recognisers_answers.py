@@ -27,7 +27,7 @@ Point = Annotated[list[Coordinate | None], Field(min_length=2, max_length=3)]
 Frame = Annotated[list[Point | None], Field(min_length=NODES, max_length=NODES)]
 
 
-class Question(PreviewRequest):
+class PredictRequest(PreviewRequest):
     keep: bool = Field(False, description="Keep the clips' landmarks for a day, as the upload `kept` of the result.")
 
 
@@ -46,12 +46,13 @@ class Landmarks(BaseModel):
 
 
 def answer(store: Store, name: str, given: Landmarks) -> Answer:
-    revision = stored(store, name).revision
+    row = stored(store, name)
     corpus = Corpus.from_clips([_clip(number, clip) for number, clip in enumerate(given.clips)])
-    return _warm(store, revision).answer(corpus).model_copy(update={"revision": revision})
+    about = {"revision": row.revision, **recognisers.synthetic_marks(store, row)}
+    return _warm(store, row.revision).answer(corpus).model_copy(update=about)
 
 
-def ask(store: Store, name: str, question: Question) -> jobs.JobDetail:
+def ask(store: Store, name: str, question: PredictRequest) -> jobs.JobDetail:
     params = Predict(name=stored(store, name).name, keep=question.keep, **dict(reading(store, question)))
     return jobs.start(store, params.job(f"Ask {name}"))
 

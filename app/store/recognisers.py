@@ -1,17 +1,22 @@
 """Recognisers: a row for each name, and the ONNX model of its present revision."""
 
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from signlab.app.errors import ConflictError, NotFoundError
-from signlab.app.store import Store
+from signlab.app.store import Store, corpora, kinds
 from signlab.app.store.database import now
 from signlab.app.store.keyed_files import KeyedFiles
 from signlab.app.store.queue import new_id
-from signlab.app.store.tables import Base
+from signlab.app.store.tables import Base, Job
+from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.errors import choices
+from signlab.models.recogniser.records import DonorCheck
+from signlab.models.recogniser.verdict import check_donor
+from signlab.models.transfer.jobs.donor import TrainDonor
 
 
 class StoredRecogniser(Base):
@@ -39,6 +44,33 @@ def refuse_to_lose_clips(old: StoredRecogniser | None, replace: bool) -> None:
             f"Clips were added to the recogniser '{old.name}', and building it again would lose them. "
             "Choose another name, or pass --replace."
         )
+
+
+def training_clips(store: Store, donor: str) -> tuple[TrainingClips, ...]:
+    """For a donor whose file does not list them, as those of 0.1.0: from its job. Empty for an imported checkpoint."""
+    with store.read() as db:
+        params = kinds.params_of(db.get_one(Job, donor))
+    if not isinstance(params, TrainDonor):
+        return ()
+    sides = map(store.files.array, (params.train, params.held_out))
+    return (TrainingClips.of(corpora.open_version(store, params.corpus), *sides),)
+
+
+def donor_check(store: Store, row: StoredRecogniser) -> DonorCheck:
+    """As found when it was built. 0.1.0 compared landmarks alone, so its recognisers are checked now."""
+    found = row.details.get("donor_check")
+    return DonorCheck(**found) if found else _checked_now(store, row.donor, row.examples)
+
+
+@lru_cache(maxsize=256)
+def _checked_now(store: Store, donor: str, examples: str) -> DonorCheck:
+    return check_donor(training_clips(store, donor), corpora.open_version(store, examples).corpus)
+
+
+def synthetic_marks(store: Store, row: StoredRecogniser) -> dict[str, Any]:
+    """The fields `synthetic` and `synthetic_parts` of its record, its answers and its exported file."""
+    parts = {"donor": donor_check(store, row).synthetic, "examples": row.details["synthetic"]}
+    return {"synthetic": any(parts.values()), "synthetic_parts": [part for part in parts if parts[part]]}
 
 
 def put_model(store: Store, model: bytes) -> str:

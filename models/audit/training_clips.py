@@ -20,7 +20,7 @@ class Overlap:
     landmarks: np.ndarray  # a copy, mirrored or not
     ids: np.ndarray  # the same video by its id, perhaps tracked by another tool
     signers: np.ndarray  # its signer has the name of one of the donor's
-    unnamed: bool  # the two may share signers, but some are not named
+    unchecked: list[str]  # why shared videos or signers might not have been found
 
     @property
     def clips(self) -> np.ndarray:
@@ -76,18 +76,21 @@ class TrainingClips:
         def among_ours(theirs: np.ndarray, own: np.ndarray) -> np.ndarray:
             return np.isin(theirs, own[ours]) & theirs.astype(bool)
 
-        landmarks, ids = among_ours(fingerprint, self.fingerprint), np.zeros(len(corpus), bool)
+        landmarks = among_ours(fingerprint, self.fingerprint)
         same_language = self.language == corpus.language != ""
         may_be_related = (
             same_language or "" in (self.language, corpus.language)
         ) and self.synthetic == corpus.synthetic
-        if may_be_related:
-            files = (file_names(clips.clip_id, clips.label, clips.signer) for clips in (corpus, self))
-            ids |= among_ours(*files)
-        if same_language:
-            ids |= among_ours(whole_ids(corpus.clip_id, corpus.label), whole_ids(self.clip_id, self.label))
+        files = [file_names(clips.clip_id, clips.label, clips.signer) for clips in (corpus, self)]
+        whole = [whole_ids(clips.clip_id, clips.label) for clips in (corpus, self)]
+        by_whole_id = same_language or (self.synthetic and corpus.synthetic)  # a synthetic id names its language
+        ids = (among_ours(*files) & may_be_related) | (among_ours(*whole) & by_whole_id)
         # Every synthetic language has a `signer01`, and they are different people.
         by_name = (landmarks | ids).any() or same_language or (may_be_related and not self.synthetic)
         signers = among_ours(np.char.lower(corpus.signer), np.char.lower(self.signer)) & by_name
-        unnamed = by_name and bool((corpus.signer == "").any() or (self.signer[ours] == "").any())
-        return Overlap(landmarks, ids, signers, unnamed)
+        no_id = [(file == "") & ((one == "") | (not by_whole_id)) for file, one in zip(files, whole, strict=True)]
+        gaps = {
+            "some clips have no id that names their video": no_id[0].any() or no_id[1][ours].any(),
+            "some clips name no signer": (corpus.signer == "").any() or (self.signer[ours] == "").any(),
+        }
+        return Overlap(landmarks, ids, signers, [reason for reason, gap in gaps.items() if gap and by_name])

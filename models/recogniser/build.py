@@ -13,11 +13,12 @@ from signlab.models.recogniser import graph
 from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.confusions import confusions, mirror_pairs
 from signlab.models.recogniser.encoder import describe
-from signlab.models.recogniser.estimate import estimate, remarks, verdict, vocabulary
+from signlab.models.recogniser.estimate import estimate, remarks, vocabulary
 from signlab.models.recogniser.examples import check_size
 from signlab.models.recogniser.records import Assessment
 from signlab.models.recogniser.runtime import check_depth, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
+from signlab.models.recogniser.verdict import check_donor, judged, verdict
 
 _CHECKED_CLIPS = 9
 _TOLERANCE = 0.02  # of a description of length 1; a GPU's convolutions round to ten bits
@@ -28,7 +29,6 @@ def build(
     arm: Arm,
     encoder: bytes,
     examples: Corpus,
-    seen_by_donor: int = 0,
     advance: Callable[[float], None] = lambda share: None,
 ) -> tuple[bytes, Assessment]:
     """The ONNX model, and how good it is. `arm` is from `encoder.adapted_arm`, and `encoder` from `encoder.export`."""
@@ -40,14 +40,20 @@ def build(
 
     trials = run_trials(examples, described.matched, ridge, advance)
     calibration = Calibration.fitted_to(trials)
-    found, listed = estimate(trials, calibration, seen_by_donor), vocabulary(examples, trials)
+    check = check_donor(donor.corpora, examples)
+    found, listed = judged(estimate(trials, calibration), check), vocabulary(examples, trials)
     merged = "mirror" in arm.match or arm.dominance not in ("none", "always")
     confused = confusions(trials, mirror_pairs(described.recorded, words), listed, merged)
     metadata = {"example_words": words.tolist(), "calibrated": found is not None, "synthetic": examples.synthetic}
     prototypes = Prototypes.of(described.matched, words, ridge)
     model = graph.assemble(encoder, prototypes, calibration, names.tolist(), metadata)
     return model, Assessment(
-        estimate=found, verdict=verdict(found, listed), remarks=remarks(found), vocabulary=listed, confusions=confused
+        donor_check=check,
+        estimate=found,
+        verdict=verdict(found, listed, check),
+        remarks=remarks(found),
+        vocabulary=listed,
+        confusions=confused,
     )
 
 

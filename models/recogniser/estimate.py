@@ -10,15 +10,15 @@ from signlab.models.recogniser.trials import Trials, groups_by_word
 from signlab.models.stats.intervals import wilson
 
 
-def estimate(trials: Trials, calibration: Calibration, seen_by_donor: int = 0) -> Estimate | None:
+def estimate(trials: Trials, calibration: Calibration) -> Estimate | None:
+    """Accuracy and refusals over the trials, or None if there were none. It takes no account of the donor."""
     if not len(trials.truth):
         return None
     low, high = interval(trials.hits, trials.groups)
     best_five = np.argsort(-trials.cosines, axis=1, kind="stable")[:, :5]
     return Estimate(
         split_by=trials.split_by,
-        signer_disjoint=trials.split_by == "signer" and not seen_by_donor,
-        seen_by_donor=seen_by_donor,
+        signer_disjoint=trials.split_by == "signer",
         groups=len(np.unique(trials.groups)),
         clips=len(trials.truth),
         accuracy=_percent(trials.hits),
@@ -43,6 +43,7 @@ def interval(hits: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
 
 
 def vocabulary(corpus: Corpus, trials: Trials) -> list[Word]:
+    """Each word with its examples and its accuracy, in alphabetical order."""
     names, first, words, counts = np.unique(corpus.label, return_index=True, return_inverse=True, return_counts=True)
     signers, hits = groups_by_word(corpus.signer, words), trials.hits
     return [
@@ -58,24 +59,8 @@ def vocabulary(corpus: Corpus, trials: Trials) -> list[Word]:
     ]
 
 
-def verdict(found: Estimate | None, words: list[Word]) -> str:
-    if found is None:
-        return "Its accuracy is unknown and its scores are not calibrated. Add each word from a second signer."
-    figure = f"{found.accuracy:.1f}% right (95% interval {found.low:.0f} to {found.high:.0f})"
-    untested = sum(not word.tested for word in words)
-    gap = f" {untested:,} of its {len(words):,} words had too few {found.split_by}s to be tested." * bool(untested)
-    if found.signer_disjoint:
-        return f"{figure} on unseen signers: {found.clips:,} clips of {found.groups} signers.{gap}"
-    cause = "too few words have two named signers"
-    if found.seen_by_donor:
-        cause = f"the donor was trained on {found.seen_by_donor:,} of the examples"
-    return (
-        f"{figure} on held-out {found.split_by}s. This is not signer-disjoint, since {cause}: "
-        f"expect less from a new person, and scores that are too sure.{gap}"
-    )
-
-
 def remarks(found: Estimate | None) -> list[str]:
+    """Sentences on the five best words, and on how often it answers "none of these"."""
     if found is None or found.unknown_refused is None:
         return []
     return [

@@ -11,12 +11,21 @@ Mirroring = Literal["none", "always", "motion", "tracked-motion", "both"]
 Split = Literal["signer", "session", "clip"]
 
 
+class DonorCheck(BaseModel):
+    """What the donor's training clips have in common with the examples."""
+
+    clips: int = 0  # examples that it was trained on, by their landmarks or their ids
+    signers: list[str] = []  # of the examples, whose names are in its corpus
+    unchecked: list[str] = []  # why more might not have been found
+    synthetic: bool = False  # it was trained on synthetic clips
+
+
 class Estimate(BaseModel):
     """Each example was recognised from the examples of other signers, sessions or clips."""
 
     split_by: Split
-    signer_disjoint: bool  # split by signer, and the donor saw none of the examples
-    seen_by_donor: int
+    signer_disjoint: bool  # split by signer, and the donor is not known to have seen an example or a signer
+    seen_by_donor: int = 0
     groups: int
     clips: int
     accuracy: float
@@ -29,6 +38,8 @@ class Estimate(BaseModel):
 
 
 class Word(BaseModel):
+    """One word of the vocabulary: its examples, and how many of those that were tested it got right."""
+
     word: str
     examples: int
     signers: int
@@ -38,6 +49,8 @@ class Word(BaseModel):
 
 
 class Confusion(BaseModel):
+    """Two words that were taken for each other, and what to record to part them."""
+
     words: tuple[str, str]
     mistakes: int  # either taken for the other
     tested: int
@@ -46,6 +59,9 @@ class Confusion(BaseModel):
 
 
 class Assessment(BaseModel):
+    """All that cross-validating the examples found."""
+
+    donor_check: DonorCheck
     estimate: Estimate | None  # none if no word has two examples, and the scores are then not calibrated
     verdict: str
     remarks: list[str]
@@ -54,12 +70,16 @@ class Assessment(BaseModel):
 
 
 class Guess(BaseModel):
+    """One word that a clip may be."""
+
     word: str
     score: float  # the chance that it is this word, if it is one of the recogniser's
     example: int  # this word's nearest
 
 
 class Prediction(BaseModel):
+    """The likeliest words for one clip, the best first."""
+
     clip: str
     words: list[Guess]
     none_of_these: bool
@@ -67,8 +87,11 @@ class Prediction(BaseModel):
 
 
 class Answer(BaseModel):
+    """The predictions for the clips of one request."""
+
     predictions: list[Prediction]
     skipped: list[Remark] = []
     calibrated: bool
-    synthetic: bool  # its examples are
+    synthetic: bool  # its examples are, or its donor
+    synthetic_parts: list[str] = []  # which: "examples", "donor"
     revision: str = ""  # of the recogniser that answered

@@ -39,12 +39,12 @@ class Recogniser:
         stored = {key: json.loads(value) for key, value in self._session.get_modelmeta().custom_metadata_map.items()}
         self.words: list[str] = stored["words"]
         self._example_words = np.array(stored["example_words"])
-        self._calibrated, self._synthetic = stored["calibrated"], stored["synthetic"]
+        self._about = {key: stored[key] for key in ("calibrated", "synthetic", "synthetic_parts") if key in stored}
 
     def answer(self, corpus: Corpus) -> Answer:
         """A prediction for each clip, in order. The clips' labels and signers are not read."""
         predictions = [self.predict(corpus, index) for index in range(len(corpus))]
-        return Answer(predictions=predictions, calibrated=self._calibrated, synthetic=self._synthetic)
+        return Answer(predictions=predictions, **self._about)
 
     def predict(self, corpus: Corpus, index: int) -> Prediction:
         check_depth(corpus, self._channels)
@@ -62,5 +62,5 @@ class Recogniser:
         ]
         handless = np.isnan(inputs["landmarks"][:, BODY.stop :, 0]).all()
         return Prediction(
-            clip=clip, words=guesses, none_of_these=not known, warnings=["No hand was found."] * int(handless)
+            clip=clip, words=guesses, none_of_these=not known, warnings=["No hand was found."] if handless else []
         )

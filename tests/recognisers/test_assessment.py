@@ -13,9 +13,11 @@ from signlab.models.fewshot.matching import Prototypes
 from signlab.models.measures import measure
 from signlab.models.recogniser.calibration import MOST_REFUSED, Calibration, calibration_error
 from signlab.models.recogniser.confusions import confusions
-from signlab.models.recogniser.estimate import estimate, interval, verdict, vocabulary
+from signlab.models.recogniser.estimate import estimate, interval, vocabulary
 from signlab.models.recogniser.examples import spread
+from signlab.models.recogniser.records import DonorCheck
 from signlab.models.recogniser.trials import Trials, run_trials
+from signlab.models.recogniser.verdict import verdict
 
 
 def labelled(words, signers, repeats=1):
@@ -44,7 +46,7 @@ def test_a_signers_own_repeats_do_not_count_as_accuracy():
     unnamed = replace(corpus, signer=np.full(len(corpus), ""))
     found, trials = assessed(unnamed, private_signs)
     assert (found.split_by, found.signer_disjoint) == ("clip", False) and found.accuracy > 80
-    assert "not signer-disjoint" in verdict(found, vocabulary(unnamed, trials))
+    assert "not signer-disjoint" in verdict(found, vocabulary(unnamed, trials), DonorCheck())
 
     found, _ = assessed(replace(unnamed, columns={"session": corpus.signer}), private_signs)
     assert (found.split_by, found.signer_disjoint) == ("session", False) and found.accuracy < 30
@@ -59,7 +61,7 @@ def test_a_word_of_one_signer_is_reported_as_untested():
     found, trials = assessed(corpus, np.eye(4)[word])
     words = vocabulary(corpus, trials)
     assert [(w.tested, w.accuracy) for w in words] == [(0, None), *[(3, 100)] * 3]
-    assert "1 of its 4 words" in verdict(found, words)
+    assert "1 of its 4 words" in verdict(found, words, DonorCheck())
 
 
 def test_scores_and_refusals_hold_for_new_signers_and_new_words():

@@ -118,9 +118,12 @@ def test_ids_that_name_a_video_are_evidence():
     assert shared_ids("{who}/{word}/1", "{who}/{word}/1", ("", "")) == 0
 
 
-def test_files_without_ids_are_not_refused_and_common_signers_are_noted():
+def test_files_without_ids_are_not_refused_and_common_signers_are_marked():
     donor, target = (replace(c, clip_id=np.arange(len(c)).astype(str), language="ase") for c in (DONOR, TARGET))
-    assert "have 8 signers' names in common" in " ".join(planned(donor, target, shots=[1]).plan.notes)
+    plan = planned(donor, target, shots=[1]).plan
+    assert "have 8 signers' names in common" in " ".join(plan.notes) and not plan.targets[0].signer_disjoint
+    plan = planned(donor, replace(target, signer=np.char.add("x", target.signer)), shots=[1]).plan
+    assert "could not be checked" in " ".join(plan.notes) and plan.targets[0].signer_disjoint
 
 
 @needs_shared

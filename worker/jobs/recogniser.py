@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from signlab.app.store import Store, corpora, kinds, recognisers, uploads
+from signlab.app.store import Store, corpora, recognisers, uploads
 from signlab.app.store.recognisers import StoredRecogniser
 from signlab.app.store.tables import Job
-from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import Remark
-from signlab.models.corpus.pooling import concatenate, unpooled
+from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import InputError
-from signlab.models.measures import fingerprints, measure
+from signlab.models.measures import measure
 from signlab.models.npz import write_npz
 from signlab.models.recogniser.examples import spread, usual_shots, without
 from signlab.models.recogniser.jobs import (
@@ -31,7 +30,6 @@ from signlab.models.recogniser.jobs import (
     RemoveClips,
 )
 from signlab.models.recogniser.runtime import Recogniser, check_depth
-from signlab.models.transfer.jobs.donor import TrainDonor
 from signlab.worker.importing.origin import discard_upload
 from signlab.worker.job import RunningJob
 from signlab.worker.readers.plan import summarise
@@ -111,16 +109,17 @@ def predict(job: RunningJob[Predict]) -> Predicted:
     try:
         given = read_clips(job, labelled=False)
         with job.store.read() as db:
-            revision = recognisers.find(db, job.params.name).revision
-        answer = _warm(job.store, revision).answer(given.corpus)
+            row = recognisers.find(db, job.params.name)
+        answer = _warm(job.store, row.revision).answer(given.corpus)
     except InputError:
         discard_upload(job)
         raise
-    answer.skipped, answer.revision = given.skipped, revision
+    answer.skipped, answer.revision = given.skipped, row.revision
     for prediction in answer.predictions:
         prediction.warnings += given.warnings.get(prediction.clip, [])
     discard_upload(job)
-    return Predicted(**dict(answer), kept=_keep(job.store, given.corpus) if job.params.keep else None)
+    kept = _keep(job.store, given.corpus) if job.params.keep else None
+    return Predicted(**dict(answer) | recognisers.synthetic_marks(job.store, row), kept=kept)
 
 
 @lru_cache(maxsize=1)
@@ -183,20 +182,8 @@ def _built(job: RunningJob, row: StoredRecogniser, examples: Corpus) -> tuple[by
 
     donor, encoder = load_donor(job, row.donor), job.store.files.local(row.encoder).read_bytes()
     arm = adapted_arm(donor, row.details["mirroring"])
-    seen = _seen_by_donor(job.store, row.donor, examples)
-    model, assessment = build(donor, arm, encoder, examples, seen, lambda share: job.advance(0.5 + 0.4 * share))
+    donor = replace(donor, corpora=donor.corpora or recognisers.training_clips(job.store, row.donor))
+    model, assessment = build(donor, arm, encoder, examples, lambda share: job.advance(0.5 + 0.4 * share))
     counts = {"words": len(assessment.vocabulary), "examples": len(examples), "channels": donor.view.channels}
     assessment.remarks += row.details["notes"]
     return model, assessment.model_dump() | counts | {"synthetic": examples.synthetic}
-
-
-def _seen_by_donor(store: Store, donor: str, examples: Corpus) -> int:
-    with store.read() as db:
-        params = kinds.params_of(db.get_one(Job, donor))
-    if not isinstance(params, TrainDonor):  # an imported checkpoint, whose clips are not known
-        return 0
-    sources = [corpora.open_version(store, version) for version in params.corpora]
-    sides = [unpooled([s.corpus for s in sources], store.files.array(f)) for f in (params.train, params.held_out)]
-    prints = fingerprints(examples)
-    shared = [seen.overlap(examples, prints).clips for seen in map(TrainingClips.of, sources, *sides)]
-    return int(np.any(shared, axis=0).sum())

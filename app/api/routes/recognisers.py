@@ -8,7 +8,7 @@ from signlab.app.api.multipart import form, received
 from signlab.app.operations import jobs, recognisers, recognisers_answers
 from signlab.app.operations.imports import PreviewRequest
 from signlab.app.operations.recognisers import BuildRequest, RecogniserRecord, Removal
-from signlab.app.operations.recognisers_answers import Landmarks, Question
+from signlab.app.operations.recognisers_answers import Landmarks, PredictRequest
 from signlab.app.validation import parse
 from signlab.models.audit.playback import Playback
 from signlab.models.recogniser.records import Answer
@@ -38,7 +38,7 @@ def delete_recogniser(store: StoreOf, name: str) -> None:
 
 
 @router.post("/{name}/predict", status_code=202)
-def predict_files(store: StoreOf, name: str, question: Question) -> jobs.JobDetail:
+def predict_files(store: StoreOf, name: str, question: PredictRequest) -> jobs.JobDetail:
     """An earlier upload, or a path on the server. The answer is the `result` of the job."""
     return recognisers_answers.ask(store, name, question)
 
@@ -47,7 +47,7 @@ def predict_files(store: StoreOf, name: str, question: Question) -> jobs.JobDeta
 async def predict_upload(store: StoreOf, name: str, request: Request) -> jobs.JobDetail:
     """Videos, landmark files or one `.npz`, which are removed once read. The answer is the `result` of the job."""
     async with received(request, store) as (fields, upload):
-        question = parse(Question, fields | {"upload": upload.id})
+        question = parse(PredictRequest, fields | {"upload": upload.id})
         return await run_in_threadpool(recognisers_answers.ask, store, name, question)
 
 

@@ -102,7 +102,7 @@ def list_recognisers() -> None:
     """List the recognisers."""
 
     def row(found: dict[str, Any]) -> list[Any]:
-        return [_titled(found), found["words"], found["examples"], _accuracy(found["estimate"])]
+        return [_titled(found), found["words"], found["examples"], _accuracy(found)]
 
     with connect() as client:
         show(client.get("recognisers"), lambda found: table(["name", "words", "examples", "accuracy"], map(row, found)))
@@ -135,15 +135,12 @@ def _say_skipped(result: dict[str, Any]) -> None:
 
 
 def _titled(found: dict[str, Any]) -> str:
-    return found["name"] + " (synthetic)" * found["synthetic"]
+    parts = " and ".join(found["synthetic_parts"])
+    return f"{found['name']} (synthetic {parts})" if parts else found["name"]
 
 
-def _accuracy(estimate: dict[str, Any] | None) -> str:
-    if estimate is None:
-        return "unknown"
-    return f"{estimate['accuracy']:.1f}%" + (
-        " on unseen signers" if estimate["signer_disjoint"] else ", not signer-disjoint"
-    )
+def _accuracy(found: dict[str, Any]) -> str:
+    return f"{found['estimate']['accuracy']:.1f}% ({found['basis']})" if found["estimate"] else "unknown"
 
 
 def _described(found: dict[str, Any]) -> str:
@@ -156,7 +153,7 @@ def _described(found: dict[str, Any]) -> str:
         [
             " / ".join(pair["words"]),
             f"{pair['mistakes']} of {pair['tested']}",
-            "Mirror pair. " * pair["mirror_pair"] + pair["advice"],
+            f"Mirror pair. {pair['advice']}" if pair["mirror_pair"] else pair["advice"],
         ]
         for pair in found["confusions"][:10]
     ]
@@ -169,8 +166,10 @@ def _answered(answer: dict[str, Any]) -> str:
         words = ", ".join(f"{guess['word']} {guess['score']:.0%}" for guess in prediction["words"])
         return [prediction["clip"], best, " ".join([words, *(f"[{text}]" for text in prediction["warnings"])])]
 
-    notes = ["Its examples are synthetic."] * answer["synthetic"]
-    notes += ["Its scores are not calibrated: add each word from a second signer."] * (not answer["calibrated"])
+    said = {"donor": "Its donor is synthetic.", "examples": "Its examples are synthetic."}
+    notes = [said[part] for part in answer["synthetic_parts"]]
+    if not answer["calibrated"]:
+        notes.append("Its scores are not calibrated: add each word from a second signer.")
     return "\n".join([table(["clip", "answer", "best words"], map(row, answer["predictions"])), *notes])
 
 

@@ -61,13 +61,13 @@ def _building(job: jobs.JobRecord) -> Any:
 def _row(record: RecogniserRecord) -> list[Any]:
     title = [
         dcc.Link(record.name, href=link("recognisers", record.name)),
-        *[" ", components.badge("synthetic")] * record.synthetic,
+        " ",
+        *(components.badge(f"synthetic {part}") for part in record.synthetic_parts),
         html.Small(f"From {record.corpus}"),
     ]
     accuracy: Any = "unknown"
     if found := record.estimate:
-        basis = "unseen signers" if found.signer_disjoint else "not signer-disjoint"
-        accuracy = [f"{found.accuracy:.1f}%", html.Small(basis)]
+        accuracy = [f"{found.accuracy:.1f}%", html.Small(record.basis)]
     return [title, f"{record.words:,}", f"{record.examples:,}", accuracy]
 
 
@@ -77,7 +77,7 @@ def _form(store: Store, query: Query) -> Any:
         return components.empty("Train a donor first", text, components.link_button("Donors", "/donors", primary=True))
     by_id = {donor.id: f"{donor.name} ({donor.id[:6]}{', synthetic' if donor.synthetic else ''})" for donor in finished}
     by_name = {
-        c["name"]: f"{c['name']}{' (synthetic)' * c['synthetic']}: {c['words']} words"
+        c["name"]: f"{c['name']}{' (synthetic)' if c['synthetic'] else ''}: {c['words']} words"
         for c in corpora.list_corpora(store)
     }
 

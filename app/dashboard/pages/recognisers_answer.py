@@ -65,7 +65,7 @@ def _answer(name: str, job: str, answer: Predicted, query: Query) -> Any:
     def row(rank: int, guess: Guess) -> dcc.Link:
         cells = [html.Span(guess.word), html.Progress(value=str(guess.score), max="1"), html.B(f"{guess.score:.0%}")]
         href = link("recognisers", name, job=job, clip=number, rank=rank)
-        return dcc.Link(cells, href=href, className="guess" + " current" * (guess is shown))
+        return dcc.Link(cells, href=href, className="guess current" if guess is shown else "guess")
 
     about = "It is unlike every example. These words come nearest." if prediction.none_of_these else ""
     scores = "Each score is the chance of that word, if the sign is one of its words."

@@ -28,8 +28,9 @@ def detail(store: Store, query: Query, name: str) -> Any:
 
 def _summary(store: Store, name: str) -> Any:
     record = recognisers.get_recogniser(store, name)
-    found, donor = record.estimate, record.donor_title.removeprefix("Train ")
-    marks = ["synthetic"] * record.synthetic + ["not signer-disjoint"] * bool(found and not found.signer_disjoint)
+    donor, marks = record.donor_title.removeprefix("Train "), [f"synthetic {part}" for part in record.synthetic_parts]
+    if record.basis not in ("", "on unseen signers"):
+        marks.append(record.basis)
     about = [
         *map(components.badge, marks),
         f"{record.words:,} words and {record.examples:,} examples, from {record.corpus}. ",
@@ -116,7 +117,7 @@ def _confusions(record: RecogniserRecord, query: Query) -> Any:
         [
             [
                 dcc.Link(" / ".join(pair.words), href=_showing(record.name, query, *pair.words)),
-                *[" ", components.badge("mirror pair")] * pair.mirror_pair,
+                *([" ", components.badge("mirror pair")] if pair.mirror_pair else []),
                 html.Small(pair.advice),
             ],
             f"{pair.mistakes} of {pair.tested}",

@@ -124,7 +124,10 @@ def refuse_shared_clips(donor: Selection, target: Selection) -> None:
 
 
 def check_unseen(seen: TrainingClips, target: Selection) -> list[str]:
-    """Raise InputError if a donor had any of the target's clips. Otherwise, return a note if it had their signers."""
+    """Raise InputError if a donor had any of the target's clips. If it had their signers, mark the target.
+
+    Returns notes on those signers, and on what could not be checked.
+    """
     source, clips = target.source, target.pool.clips
     overlap = seen.overlap(source.corpus, source.measures.fingerprint, held_out=True)
     for shared, how in ((overlap.landmarks, "the same landmarks"), (overlap.ids, "the same clip ids")):
@@ -134,12 +137,16 @@ def check_unseen(seen: TrainingClips, target: Selection) -> list[str]:
                 f"{listing(ids, 3)}), so the donors would have seen its test clips. Choose another target, or give "
                 "the two different `words`."
             )
-    if not len(signers := np.unique(source.corpus.signer[clips[overlap.signers[clips]]])):
-        return []
-    return [
-        f"{source.name} and the donor corpus {seen.name} have {len(signers)} signers' names in common "
-        f"({listing(signers, 3)}). If they are the same people, the donors have seen test signers."
-    ]
+    both, notes = f"{source.name} and the donor corpus {seen.name}", []
+    if len(signers := np.unique(source.corpus.signer[clips[overlap.signers[clips]]])):
+        target.use.signer_disjoint = False
+        notes.append(
+            f"{both} have {len(signers)} signers' names in common ({listing(signers, 3)}), so {source.name} is not "
+            "signer-disjoint. If they are other people, rename them, or give each corpus its language."
+        )
+    if overlap.unchecked:
+        notes.append(f"Whether {both} share videos or signers could not be checked: {'; '.join(overlap.unchecked)}.")
+    return notes
 
 
 def shared_view(spec: StudySpec, selections: list[Selection]) -> tuple[View, list[str]]:
