@@ -40,6 +40,7 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> Corpus:
 
 
 def write_npz(corpus: Corpus, file: Path | IO[bytes]) -> None:
+    """Write a corpus as an uncompressed `.npz`, which `read_npz` reads back."""
     arrays: dict[str, Any] = to_arrays(corpus)
     np.savez(file, **arrays)  # deflating landmarks saves a third, and takes thirty times as long
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from signlab.models.audit.hands import Hands, Mirroring, clip_flags, hands_by, laterality, mirroring
-from signlab.models.audit.leaks import Duplicate, Split, duplicates, is_duplicate, splits
+from signlab.models.audit.hands import Hands, MirrorCheck, clip_flags, hands_by, laterality, mirroring
+from signlab.models.audit.leaks import Duplicate, OfficialSplit, duplicates, is_duplicate, splits
 from signlab.models.audit.shots import Support, supportable
 from signlab.models.audit.usable import merged_names, usable_clips
 from signlab.models.corpus import Corpus
@@ -17,6 +17,8 @@ from signlab.models.stats.icc import Icc, crossed_icc
 
 @dataclass(frozen=True)
 class Audit:
+    """Every figure of a corpus's audit: missing hands, the leading hand, leaks and supportable k."""
+
     group: str  # what `signers`, the ICCs and `shots` go by: "signer", else "session", else "clip"
     overall: Hands
     words: list[Hands]
@@ -24,15 +26,16 @@ class Audit:
     lead_icc: Icc | None  # of (L − R) / (L + R) by the paper's rule
     tracked_lead_icc: Icc | None  # with gaps skipped
     missing_icc: Icc | None  # of the share of frames that lack a hand
-    mirroring: Mirroring
+    mirroring: MirrorCheck
     handless_clips: int  # with no hand in any frame
     absent_nodes: list[str]  # body nodes that no clip has
     duplicates: list[Duplicate]
-    splits: list[Split]
+    splits: list[OfficialSplit]
     shots: list[Support]
 
 
 def audit(corpus: Corpus, measures: Measures) -> Audit:
+    """Audit a corpus from its measures, without reading its frames."""
     flags = clip_flags(corpus, measures)
     by, group = grouping(corpus)
     named = (group != "") & (by != "clip")

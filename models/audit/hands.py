@@ -29,7 +29,9 @@ class Hands:
 
 
 @dataclass(frozen=True)
-class Mirroring:
+class MirrorCheck:
+    """Whether a corpus looks as if it was filmed in a mirror, and why."""
+
     looks_mirrored: bool
     left_share: float | None  # of the clips that a hand leads, with gaps skipped; each signer counts once
     evidence: str
@@ -55,6 +57,7 @@ def clip_flags(corpus: Corpus, measures: Measures) -> dict[str, np.ndarray]:
 
 
 def hands_by(group: np.ndarray, flags: dict[str, np.ndarray]) -> list[Hands]:
+    """The shares of `clip_flags` for each value of the (clips,) array `group`."""
     names, index, counts = np.unique(group, return_inverse=True, return_counts=True)
     shares = {share: (np.bincount(index, mask) / counts).tolist() for share, mask in flags.items()}
     return [
@@ -69,16 +72,16 @@ def laterality(motion: np.ndarray) -> np.ndarray:
     return np.divide(left - right, left + right, out=np.full(len(left), np.nan), where=left + right > 0)
 
 
-def mirroring(measures: Measures, signer: np.ndarray) -> Mirroring:
+def mirroring(measures: Measures, signer: np.ndarray) -> MirrorCheck:
     """Most signers are right-handed, so a corpus that the left hand leads was probably filmed in a mirror."""
     side = leads(measures.tracked_motion)
     decided = side != "neither"
     if decided.sum() < _MIRRORED_CLIPS:
-        return Mirroring(False, None, f"A hand leads in only {decided.sum()} clips, too few to tell.")
+        return MirrorCheck(False, None, f"A hand leads in only {decided.sum()} clips, too few to tell.")
     _, index, counts = np.unique(signer[decided], return_inverse=True, return_counts=True)
     share = float((np.bincount(index, side[decided] == "left") / counts).mean())
     evidence = f"Where one hand leads, it is the left in {share:.0%} of clips"
     evidence += f", averaged over {len(counts)} signers." if len(counts) > 1 else "."
     if share > _MIRRORED_SHARE and len(counts) < 3:
         evidence += " A left-handed signer would look the same, so check for print that reads backwards in a video."
-    return Mirroring(share > _MIRRORED_SHARE, share, evidence)
+    return MirrorCheck(share > _MIRRORED_SHARE, share, evidence)

@@ -18,7 +18,9 @@ class Duplicate:
 
 
 @dataclass(frozen=True)
-class Split:
+class OfficialSplit:
+    """One part of a corpus's official split, and the signers that it shares with the others."""
+
     name: str
     clips: int
     signers: int
@@ -27,11 +29,13 @@ class Split:
 
 
 def is_duplicate(fingerprint: np.ndarray) -> np.ndarray:
+    """(clips,) bool: another clip has the same landmarks, mirrored or not."""
     _, index, counts = np.unique(fingerprint, return_inverse=True, return_counts=True)
     return (counts[index] > 1) & (fingerprint != 0)
 
 
 def duplicates(corpus: Corpus, fingerprint: np.ndarray) -> list[Duplicate]:
+    """Each group of clips with the same landmarks."""
     groups: dict[int, list[int]] = {}
     for clip in np.flatnonzero(is_duplicate(fingerprint)):
         groups.setdefault(int(fingerprint[clip]), []).append(int(clip))
@@ -42,14 +46,17 @@ def duplicates(corpus: Corpus, fingerprint: np.ndarray) -> list[Duplicate]:
     ]
 
 
-def splits(corpus: Corpus) -> list[Split]:
+def splits(corpus: Corpus) -> list[OfficialSplit]:
+    """The parts named in the column `split`: train first and test last."""
     split, found = _split_column(corpus), []
     training = _named(corpus.signer[split == "train"])
     for name in sorted(_named(split), key=lambda name: (name != "train", name == "test")):
         signer = corpus.signer[split == name]
         elsewhere = set(_named(corpus.signer[(split != name) & (split != "")]))
         seen = float(np.isin(signer, training).mean()) if training and name != "train" else None
-        found.append(Split(name, len(signer), len(_named(signer)), sorted(elsewhere & set(_named(signer))), seen))
+        found.append(
+            OfficialSplit(name, len(signer), len(_named(signer)), sorted(elsewhere & set(_named(signer))), seen)
+        )
     return found
 
 

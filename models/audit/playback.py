@@ -16,6 +16,8 @@ Frames = list[list[list[float] | None]]  # frames × 49 nodes × [x, y], or None
 
 @dataclass(frozen=True)
 class HandTimeline:
+    """One hand's tracking and motion, frame by frame."""
+
     state: list[str]  # for each frame: "tracked", "recovered" or "missing"
     motion: list[float]  # since the frame before, by the paper's rule, in shoulder widths summed over the nodes
     tracked_motion: list[float]  # 0 where either frame lacks the hand
@@ -23,6 +25,8 @@ class HandTimeline:
 
 @dataclass(frozen=True)
 class Playback:
+    """All that the skeleton player draws of one clip."""
+
     clip_id: str
     label: str
     signer: str
@@ -38,6 +42,7 @@ class Playback:
 
 
 def playback(corpus: Corpus, index: int) -> Playback:
+    """The clip at this index, ready for the player."""
     clip = corpus.take(np.array([index]))
     points, frames = normalised(clip), len(clip.xy)
     dominance, tracked = (str(leads(hand_motion(points, clip.offsets, skip))[0]) for skip in (False, True))

@@ -14,12 +14,15 @@ _SEEDS = 3
 
 @dataclass(frozen=True)
 class Support:
+    """How many words and test clips a study would have at one k."""
+
     shots: int
     words: int  # with this many support clips and a test clip from another group; the fewest over three seeds
     test_clips: int
 
 
 def supportable(corpus: Corpus, group: np.ndarray, usable: np.ndarray, shots: Sequence[int] = SHOTS) -> list[Support]:
+    """For each k, what is left when the `usable` clips are split by `group`."""
     usable = usable & (group != "")
     if not usable.any():
         return [Support(k, 0, 0) for k in shots]

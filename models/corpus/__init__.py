@@ -55,6 +55,7 @@ class Corpus:
 
     @property
     def lengths(self) -> np.ndarray:
+        """(clips,): the number of frames of each."""
         return np.diff(self.offsets)
 
     def frames_of(self, clips: np.ndarray) -> np.ndarray:
@@ -100,6 +101,8 @@ class Corpus:
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip], language: str = "", synthetic: bool = False) -> Self:
+        """Join clips in their order. What only some of them have is blank in the others."""
+
         def joined(name: str, shape: tuple[int, ...], blank: float, dtype: type) -> np.ndarray | None:
             parts = [getattr(clip, name) for clip in clips]
             if all(part is None for part in parts):

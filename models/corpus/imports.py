@@ -83,6 +83,8 @@ class Question(BaseModel):
 
 
 class Example(BaseModel):
+    """One file of an import's preview, with the word and signer that it would get."""
+
     file: str
     label: str
     signer: str

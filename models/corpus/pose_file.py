@@ -28,6 +28,7 @@ _HEIGHT = 1080  # pixels; the format has no shares, and a corpus keeps only the 
 
 
 def write_pose_zip(corpus: Corpus, file: IO[bytes]) -> None:
+    """Write a zip with a `.pose` file for each clip, and a manifest of their words and signers."""
     manifest = io.StringIO()
     rows = csv.writer(manifest)
     rows.writerow(map(spreadsheet_text, ["path", "label", "signer", "clip_id", *corpus.columns]))

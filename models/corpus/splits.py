@@ -31,11 +31,13 @@ class Pool:
         usable: np.ndarray,
         fixed_test: np.ndarray | None = None,
     ) -> "Pool":
+        """From arrays over a whole corpus; `usable` is the mask of the clips to take."""
         clips = np.flatnonzero(usable)
         clips = clips[np.argsort(clip_id[clips], kind="stable")]
         return cls(clips, label[clips], group[clips], None if fixed_test is None else fixed_test[clips])
 
     def where(self, keep: np.ndarray) -> "Pool":
+        """The part of this pool that the mask keeps."""
         fixed = None if self.fixed_test is None else self.fixed_test[keep]
         return Pool(self.clips[keep], self.label[keep], self.group[keep], fixed)
 

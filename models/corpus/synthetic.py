@@ -39,6 +39,8 @@ _ASPECT, _FPS = 4 / 3, 25.0
 
 @dataclass(frozen=True)
 class Sign:
+    """A synthetic word, by its four features."""
+
     handshape: str
     place: str
     movement: str
@@ -46,11 +48,14 @@ class Sign:
 
     @property
     def word(self) -> str:
+        """Its label, which spells out its features."""
         return f"{self.handshape}-{self.place}-{self.movement}-{self.hands}"
 
 
 @dataclass(frozen=True)
 class Signer:
+    """A synthetic person's build, habits and place in the image."""
+
     name: str
     left_handed: bool
     reach: np.ndarray  # (2,) scale of the signing space
@@ -62,6 +67,7 @@ class Signer:
 
 
 def lexicon(words: int, seed: int) -> list[Sign]:
+    """The distinct signs of the synthetic language with this seed."""
     signs = [Sign(*parts) for parts in itertools.product(HANDSHAPES, PLACES, MOVEMENTS, HAND_USES)]
     return [signs[i] for i in np.random.default_rng([seed, 0]).choice(len(signs), words, replace=False)]
 

@@ -57,16 +57,20 @@ class Row:
         return value
 
     def integer(self, column: str) -> int:
+        """The cell as a whole number. Raises InputError, naming the line, if it is not one."""
         if not (value := self.number(column)).is_integer():
             raise self.error(f"'{column}' is '{self[column]}', which is not a whole number.")
         return int(value)
 
     def error(self, cause: str) -> InputError:
+        """An error to raise, which names this row's file and line."""
         return InputError(f"{self.source}, line {self.line}: {cause}")
 
 
 @dataclass(frozen=True)
 class Table:
+    """The columns and rows of a delimited file."""
+
     columns: list[str]  # as `column_key` spells them, after aliases
     rows: list[Row]
 
@@ -145,6 +149,7 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 
 def as_text(data: bytes | str, source: str) -> str:
+    """Decode UTF-8, without its byte-order mark. Raises InputError, naming the line, for other bytes."""
     if isinstance(data, str):
         return data.removeprefix("\ufeff")
     try:

@@ -15,6 +15,8 @@ _UNCALIBRATED_SCALE = 16.0
 
 @dataclass(frozen=True)
 class Calibration:
+    """The scale that turns cosines into probabilities, and the cosine below which the answer is "none of these"."""
+
     scale: float
     threshold: float
 
@@ -26,6 +28,7 @@ class Calibration:
         return cls(_scale(trials.cosines, trials.truth), _threshold(trials.cosines.max(axis=1), trials.unknown))
 
     def scores(self, cosines: np.ndarray) -> np.ndarray:
+        """(clips, words): the probability of each word, from cosines of that shape."""
         return softmax(self.scale * cosines, axis=1)
 
 

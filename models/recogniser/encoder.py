@@ -21,6 +21,8 @@ from signlab.models.recogniser.records import Mirroring
 
 @dataclass(frozen=True, eq=False)
 class Descriptions:
+    """A donor's embeddings of a recogniser's examples."""
+
     matched: np.ndarray  # (clips, images, moments, size), for `signlab.models.fewshot.matching`
     recorded: np.ndarray  # (clips, 2, size): as recorded and in a mirror, whatever the arm's rule did
 
@@ -34,6 +36,7 @@ def adapted_arm(donor: Donor, mirroring: Mirroring) -> Arm:
 
 
 def describe(donor: Donor, arm: Arm, corpus: Corpus) -> Descriptions:
+    """Embed every clip as the arm matches it, and also as recorded and mirrored."""
     clips, each = Clips.prepare(corpus, donor.view, arm), np.arange(len(corpus))
     both = donor.describe(clips, each, {*arm.match, "mirror"})
     recorded = both.mean(axis=2)

@@ -14,6 +14,7 @@ _FEWEST_SHOTS = 5
 
 
 def usual_shots(words: int) -> int:
+    """The default limit of examples a word, for a vocabulary of this size."""
     return max(_FEWEST_SHOTS, _USUAL_EXAMPLES // max(words, 1))
 
 
@@ -37,6 +38,7 @@ def without(examples: Corpus, words: Sequence[str], clips: Sequence[str]) -> np.
 
 
 def check_size(labels: np.ndarray) -> None:
+    """Raise InputError if these examples have fewer than two words, or are too many."""
     if (words := len(np.unique(labels))) < 2:
         raise InputError(f"A recogniser needs two words with a clip that shows a hand, and this would have {words}.")
     if len(labels) > MAX_EXAMPLES:

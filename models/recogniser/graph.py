@@ -39,7 +39,7 @@ matching (float[{images}, {moments}, {size}] description, bool hand_seen)
     known = And(familiar, hand_seen)
 }}
 """
-_KERNEL = "sharp = Mul(near, sharpness)  exponent = Sub(sharp, sharpness)  votes = Exp(exponent)"
+_KERNEL = "scaled = Mul(near, gamma)  exponent = Sub(scaled, gamma)  votes = Exp(exponent)"
 
 
 def assemble(
@@ -68,7 +68,7 @@ def _matching(prototypes: Prototypes, calibration: Calibration, images: int) -> 
         "weights": prototypes.weights,
         "scale": calibration.scale,
         "threshold": calibration.threshold,
-        **({"sharpness": KERNEL_GAMMA} if prototypes.ridge else {}),
+        **({"gamma": KERNEL_GAMMA} if prototypes.ridge else {}),
     }
     indices = {"pairs_shape": [images, moments, moments, examples], "first_axis": [0], "second_axis": [1]}
     for dtype, constants in ((np.float32, numbers), (np.int64, indices | {"third_axis": [2]})):

@@ -7,10 +7,14 @@ from signlab.models.recogniser.records import Answer, Mirroring
 
 
 class ExportedEncoder(JobResult):
+    """A donor's encoder and its preprocessing, as an ONNX file."""
+
     encoder: File
 
 
 class ExportEncoder(JobParams):
+    """Export a donor to ONNX, once for all its recognisers with this mirroring."""
+
     kind, Result, revision = "recogniser.export", ExportedEncoder, 1
 
     donor: Need
@@ -18,11 +22,15 @@ class ExportEncoder(JobParams):
 
 
 class Published(JobResult):
+    """The recogniser that a job made or changed, and its new revision."""
+
     recogniser: str
     revision: str
 
 
 class BuildRecogniser(JobParams):
+    """Build a recogniser from an exported donor and a corpus's clips."""
+
     kind, Result = "recogniser.build", Published
 
     name: str
@@ -37,17 +45,23 @@ class BuildRecogniser(JobParams):
 
 
 class Added(Published):
+    """A changed recogniser, with the clips that it took and those that it did not."""
+
     clips: list[str]  # the new examples' ids
     skipped: list[Remark]
 
 
 class AddClips(Reading):
+    """Read labelled clips and add them to a recogniser's examples."""
+
     kind, Result = "recogniser.add", Added
 
     name: str
 
 
 class RemoveClips(JobParams):
+    """Take words or single examples out of a recogniser."""
+
     kind, Result = "recogniser.remove", Published
 
     name: str
@@ -56,10 +70,14 @@ class RemoveClips(JobParams):
 
 
 class Predicted(Answer, JobResult):
+    """A recogniser's answer, as a job's result."""
+
     kept: str | None = None  # the upload that holds the clips' landmarks
 
 
 class Predict(Reading):
+    """Read clips and name their words."""
+
     kind, Result = "recogniser.predict", Predicted
 
     name: str

@@ -27,6 +27,7 @@ def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: in
 
 
 def shows_a_hand(landmarks: Tensor) -> Tensor:
+    """Whether a hand is tracked in any frame of (frames, 49, channels) landmarks."""
     return (~_with_gaps(landmarks)[:, BODY.stop :, 0].isnan()).float().sum() > 0
 
 

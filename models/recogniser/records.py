@@ -8,7 +8,7 @@ from signlab.models.corpus.imports import Remark
 
 # A dominance rule that picks the clips to mirror, or "both": each clip is matched as it is and in a mirror.
 Mirroring = Literal["none", "always", "motion", "tracked-motion", "both"]
-Split = Literal["signer", "session", "clip"]
+SplitBy = Literal["signer", "session", "clip"]
 
 
 class DonorCheck(BaseModel):
@@ -23,7 +23,7 @@ class DonorCheck(BaseModel):
 class Estimate(BaseModel):
     """Each example was recognised from the examples of other signers, sessions or clips."""
 
-    split_by: Split
+    split_by: SplitBy
     signer_disjoint: bool  # split by signer, and the donor is not known to have seen an example or a signer
     seen_by_donor: int = 0
     groups: int

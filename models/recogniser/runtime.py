@@ -14,6 +14,7 @@ BEST_WORDS = 5
 
 
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
+    """An ONNX Runtime session on one CPU thread, with telemetry off."""
     onnxruntime.disable_telemetry_events()  # for a program that had imported it before signlab
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -22,17 +23,21 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
 
 
 def check_depth(corpus: Corpus, channels: int) -> None:
+    """Raise InputError if the donor reads depth and the clips have none."""
     if channels == 3 and corpus.z is None:
         raise InputError("This donor reads depth, which these clips lack. Give videos, or use a 2-channel donor.")
 
 
 def inputs_of(corpus: Corpus, index: int, channels: int) -> dict[str, np.ndarray]:
+    """One clip as the ONNX model's `landmarks` and `aspect`."""
     frames = slice(*corpus.offsets[index : index + 2])
     points = np.dstack([corpus.xy[frames], corpus.z[frames]]) if corpus.z is not None else corpus.xy[frames]
     return {"landmarks": points[..., :channels].astype(np.float32), "aspect": np.array(corpus.aspect[index], "f4")}
 
 
 class Recogniser:
+    """A loaded ONNX recogniser."""
+
     def __init__(self, model: bytes) -> None:
         self._session = open_session(model)
         self._channels = self._session.get_inputs()[0].shape[2]
@@ -47,6 +52,7 @@ class Recogniser:
         return Answer(predictions=predictions, **self._about)
 
     def predict(self, corpus: Corpus, index: int) -> Prediction:
+        """The five likeliest words for the clip at this index."""
         check_depth(corpus, self._channels)
         inputs, clip = inputs_of(corpus, index, self._channels), str(corpus.clip_id[index])
         scores, known, nearness = self._session.run(["scores", "known", "nearness"], inputs)

@@ -7,7 +7,7 @@ import numpy as np
 
 from signlab.models.corpus import Corpus
 from signlab.models.fewshot.matching import Prototypes
-from signlab.models.recogniser.records import Split
+from signlab.models.recogniser.records import SplitBy
 
 FOLDS = 5
 _ENOUGH_UNKNOWN = 100  # trials; each further round costs as much as the accuracy estimate
@@ -15,7 +15,9 @@ _ENOUGH_UNKNOWN = 100  # trials; each further round costs as much as the accurac
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    split_by: Split
+    """The outcome of cross-validation. A trial is one held-out example, matched with the rest."""
+
+    split_by: SplitBy
     groups: np.ndarray  # (trials,) the signer, session or clip that was held out
     truth: np.ndarray  # (trials,) word numbers
     cosines: np.ndarray  # (trials, words); -inf for a word that had no example left
@@ -23,12 +25,14 @@ class Trials:
 
     @property
     def hits(self) -> np.ndarray:
+        """(trials,) bool: the best word is the true one."""
         return self.cosines.argmax(axis=1) == self.truth
 
 
 def run_trials(
     corpus: Corpus, descriptions: np.ndarray, ridge: bool, advance: Callable[[float], None] = lambda share: None
 ) -> Trials:
+    """Hold out each fold in turn. Words are left out too, to stand for unknown signs."""
     words = np.unique(corpus.label, return_inverse=True)[1]
     split_by, groups = _grouping(corpus, words)
     folds = _folds(groups, words)
@@ -57,10 +61,10 @@ def run_trials(
     return Trials(split_by, groups[tested], words[tested], known[tested], np.concatenate(unknown))
 
 
-def _grouping(corpus: Corpus, words: np.ndarray) -> tuple[Split, np.ndarray]:
+def _grouping(corpus: Corpus, words: np.ndarray) -> tuple[SplitBy, np.ndarray]:
     """By signer, or else by session, if two of them recorded at least half of the words that have two clips."""
     enough = max(1, np.sum(np.bincount(words) > 1) / 2)
-    candidates: dict[Split, np.ndarray | None] = {"signer": corpus.signer, "session": corpus.columns.get("session")}
+    candidates: dict[SplitBy, np.ndarray | None] = {"signer": corpus.signer, "session": corpus.columns.get("session")}
     for split_by, groups in candidates.items():
         if groups is not None and np.sum(groups_by_word(groups, words) > 1) >= enough:
             return split_by, groups
