@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from signlab.app.errors import NotFoundError
 from signlab.app.operations import corpora, jobs
-from signlab.app.store import Store, queue
+from signlab.app.store import Store, kinds, queue
 from signlab.app.store.corpora import open_version
 from signlab.app.store.tables import Job
 from signlab.models.corpus import Corpus
@@ -97,9 +97,10 @@ def latest_job(store: Store, version: str, teacher: str | None = None, **conditi
     """The newest job that reads this version of a corpus, with any teacher or the one named."""
     reads = select(Job.id).filter_by(kind=ReadDominance.kind, **conditions)
     if teacher:
-        reads = reads.where(Job.params["learned_from"].as_string() == teacher)
+        reads = reads.where(kinds.param(ReadDominance, "learned_from") == teacher)
+    reads = reads.where(kinds.param(ReadDominance, "corpus") == version)
     with store.read() as db:
-        job = db.scalar(reads.where(Job.params["corpus"].as_string() == version).order_by(Job.position.desc()).limit(1))
+        job = db.scalar(reads.order_by(Job.position.desc()).limit(1))
     return jobs.get_job(store, job) if job else None
 
 

@@ -11,7 +11,7 @@ from signlab.app.store import Store, corpora, kinds
 from signlab.app.store.database import now
 from signlab.app.store.keyed_files import KeyedFiles
 from signlab.app.store.queue import new_id
-from signlab.app.store.tables import Base, Job
+from signlab.app.store.tables import Base, CorpusVersion, Job
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.errors import choices
 from signlab.models.recogniser.records import DonorCheck
@@ -47,11 +47,11 @@ def refuse_to_lose_clips(old: StoredRecogniser | None, replace: bool) -> None:
 
 
 def training_clips(store: Store, donor: str) -> tuple[TrainingClips, ...]:
-    """For a donor whose file does not list them, as those of 0.1.0: from its job. Empty for an imported checkpoint."""
+    """For a donor whose file does not list them, as those of 0.1.0: from its job. Empty if it was trained elsewhere."""
     with store.read() as db:
         params = kinds.params_of(db.get_one(Job, donor))
-    if not isinstance(params, TrainDonor):
-        return ()
+        if not isinstance(params, TrainDonor) or db.get(CorpusVersion, params.corpus) is None:
+            return ()
     sides = map(store.files.array, (params.train, params.held_out))
     return (TrainingClips.of(corpora.open_version(store, params.corpus), *sides),)
 
