@@ -53,7 +53,7 @@ def _data(ran: Plan) -> Iterator[str]:
     anchor = "on the shoulders and scaled by their width" if view.shoulders else "and scaled by the hands"
     yield (
         f"Skeletons of {len(view.nodes)} of {NODES} nodes in {view.channels} dimensions were corrected for aspect "
-        f"ratio, and centred {anchor}."
+        f"ratio (4:3 where it was not known), and centred {anchor}."
     )
     for use in ran.corpora:
         if reasons := [f"{counted([count], 'clip')} {reason}" for reason, count in use.left_out.items()]:

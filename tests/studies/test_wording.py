@@ -124,12 +124,16 @@ def test_each_encoder_has_its_own_untrained_floor():
     floors = [row for row in report.floors if (row.floor, row.target, row.shots) == ("untrained", None, None)]
     assert [row.arms for row in floors] == [["standard", "random-flip"], ["best"]]
     assert [row.accuracy for row in floors] == pytest.approx([45, 75], abs=1)
-    assert report.answer.endswith("only by standard with prototypes and random-flip with prototypes.")
-    assert any("the encoder of best, untrained" in text and "best with prototypes" in text for text in report.warnings)
+    assert report.answer.endswith("only by standard and random-flip.")
+    assert report.warnings == [
+        f"These do not beat the floor of the same encoder, untrained ({floors[1].accuracy:.1f}%): best."
+    ]
+    assert ["floor", "the encoder of best, untrained"] in [row[:2] for row in tables.accuracies(report).rows]
 
 
 @pytest.mark.parametrize(
-    ("landmarks", "said"), [(30, "beat every floor, by"), (59, "not shown to beat them all"), (70, "do not beat every")]
+    ("landmarks", "said"),
+    [(30, "beat every floor, by"), (59, "not shown to beat them all"), (70, "No arm beats every")],
 )
 def test_the_answer_says_whether_the_donors_beat_every_floor(landmarks, said):
     results = filled(planned(arms=["standard"], methods=["prototype"]), LEVELS | {"landmarks": landmarks})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from signlab.models.stats.comparison import MAX_DONORS, alpha_at
 from signlab.models.transfer.planning.plan import Plan
-from signlab.models.transfer.report.records import Advice, FloorAccuracy, Gain, Interval, Report, Span
+from signlab.models.transfer.report.records import Advice, FloorAccuracy, FloorGain, Gain, Interval, Report, Span
 
 METHODS = {"finetune": "fine-tuning", "prototype": "prototypes"}
 FLOORS = {
@@ -110,18 +110,14 @@ def _against_floors(report: Report) -> str:
     rows = report.floor_gains
     if report.missing_cells or all(row.floor == "chance" for row in rows):
         return ""
-    verdicts = defaultdict(set)
-    for row in rows:
-        verdicts[f"{row.arm} with {method_name(row.method)}"].add(row.verdict)
-    winners, least = [who for who in verdicts if verdicts[who] == {"gain"}], min(row.gain for row in rows)
-    if len(winners) == len(verdicts):
+    short, least = {(r.arm, r.method) for r in rows if r.verdict != "gain"}, min(row.gain for row in rows)
+    if not short:
         return f"The donors beat every floor, by {least:.1f} points or more."
-    if winners:
-        who = joined(winners) if len(winners) <= 3 else f"{len(winners)} of {len(verdicts)} pairs of arm and method"
-        return f"Every floor is beaten beyond noise only by {who}."
+    if winners := [row for row in rows if (row.arm, row.method) not in short]:
+        return f"Every floor is beaten beyond noise only by {_who(report, winners)}."
     if least > 0:
         return "The donors score above every floor, but are not shown to beat them all beyond noise."
-    return "The donors do not beat every floor."
+    return "No arm beats every floor beyond noise."
 
 
 def _disagreement(report: Report, overall: list[Gain]) -> list[str]:
@@ -171,13 +167,19 @@ def warnings(report: Report) -> list[str]:
             f"The donors of {joined(list(dict.fromkeys(copies)))} all score the same. Unless the method is "
             "deterministic, check that each had a seed of its own."
         )
-    for floor in (row for row in report.floors if row.target is None and row.shots is None):
-        own = [row for row in report.floor_gains if row.floor == floor.floor and row.arm in floor.arms]
-        name = f"the floor of {floor_name(report, floor)} ({floor.accuracy:.1f}%)"
-        if beaten := [f"{row.arm} with {method_name(row.method)}" for row in own if row.gain <= 0]:
-            everyone = len(beaten) == len(overall)
-            found.append(f"No arm beats {name}." if everyone else f"These do not beat {name}: {joined(beaten)}.")
+    for floor, name in FLOORS.items():
+        if beaten := [row for row in report.floor_gains if row.floor == floor and row.gain <= 0]:
+            levels = joined(list(dict.fromkeys(f"{row.baseline_accuracy:.1f}%" for row in beaten)))
+            found.append(f"These do not beat the floor of {name} ({levels}): {_who(report, beaten)}.")
     return found
+
+
+def _who(report: Report, rows: list[FloorGain]) -> str:
+    """The rows' arms, each with its methods unless that is all of them."""
+    methods: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        methods[row.arm][method_name(row.method)] = None
+    return joined([a if len(m) == len(report.methods) else f"{a} with {joined(list(m))}" for a, m in methods.items()])
 
 
 def advised(row: Advice) -> str:
