@@ -117,5 +117,4 @@ def _dash(store: Store) -> Dash:
     control = {"address": ALL, "was": ALL, "drops": ALL}
     dash.clientside_callback("() => { window.signlab.followControl(); }", Input(control, "value"))
     dash.clientside_callback("() => { window.signlab.followZoom(); }", Input({"chart": ALL}, "relayoutData"))
-    dash.clientside_callback("([to]) => { if (to) window.signlab.replace(to); }", Input({"replace": ALL}, "data"))
     return dash

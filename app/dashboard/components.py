@@ -149,11 +149,6 @@ def _address_id(name: str, value: str, drops: Iterable[str]) -> dict[str, str]:
     return {"address": name, "was": quote(value), "drops": " ".join(map(quote, sorted(drops)))}
 
 
-def replace_address(address: str) -> dcc.Store:
-    """In place of a page: go on to this address, and leave no step for Back to stumble over."""
-    return dcc.Store(id={"replace": secrets.token_hex(4)}, data=address)
-
-
 def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], labels: int | None = None) -> html.Div:
     """Columns after the first `labels` hold figures."""
 

@@ -73,6 +73,8 @@ def _arms(ran: Plan) -> Iterator[str]:
             own = {aspect: sentence for aspect, sentence in own.items() if sentence != first[aspect]}
             opening += f", and was like {ran.arms[0]}{' except as follows' if own else ''}"
         yield from (f"{opening}.", *own.values())
+        if arm in ran.joined:
+            yield "Its accuracies were computed by our own script, outside the study."
 
 
 def _episodes(ran: Plan, results: Results) -> Iterator[str]:
@@ -89,9 +91,9 @@ def _episodes(ran: Plan, results: Results) -> Iterator[str]:
     expected = results.plan.count_cells()
     if missing := expected - sum(1 for _ in results.cells()):
         yield f"Of {expected} cells, {missing} are missing; each figure uses the largest table without holes."
-    elif ran.view:
+    elif ran.view and all(arm.checked for arm in ran.joined.values()):
         yield "Every donor met the same episodes."
-    if not ran.view:
+    if not (ran.view and all(arm.checked for arm in ran.joined.values())):
         yield "The analysis assumes that every donor met the same episodes."
 
 

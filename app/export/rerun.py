@@ -52,7 +52,9 @@ def add_rerun(store: Store, study: studies.StudyDetail, archive: zipfile.ZipFile
         "arms": {arm: settings.model_dump(mode="json") for arm, settings in plan.settings.items()},
     }
     template = (files("signlab.app.export") / "rerun.md").read_text("utf-8")
-    readme = jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(name=study.name, **needs)
+    readme = jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
+        name=study.name, joined=list(plan.joined), **needs
+    )
     archive.writestr("rerun/README.md", readme)
     archive.writestr("rerun/spec.toml", tomli_w.dumps(resolved))
     archive.writestr("rerun/needs.json", json.dumps(needs, indent=1))

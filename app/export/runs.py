@@ -12,7 +12,7 @@ from signlab.app.operations.run_curves import Curves
 from signlab.app.operations.run_gains import RunGain
 from signlab.app.operations.run_keys import RunRecord
 from signlab.app.operations.run_views import Metric
-from signlab.models.corpus.tables import csv_text
+from signlab.models.corpus.tables import as_csv
 
 Format = Literal["csv", "svg", "pdf"]
 
@@ -21,7 +21,7 @@ def runs_csv(runs: Sequence[RunRecord], keys: Sequence[str] = ()) -> str:
     """A row a run, with these keys or else all."""
     every = [*run_keys.OWN, *run_keys.keys_of(runs, "config."), *run_keys.keys_of(runs, "summary.")]
     header = list(dict.fromkeys(["name", "id", "state", *(keys or every)]))
-    return csv_text([header, *([_cell(key, run.values.get(key)) for key in header] for run in runs)])
+    return as_csv([header, *([_cell(key, run.values.get(key)) for key in header] for run in runs)])
 
 
 def metrics_csv(metrics: Sequence[Metric]) -> str:
@@ -30,7 +30,7 @@ def metrics_csv(metrics: Sequence[Metric]) -> str:
         for metric in metrics
         for point in zip(metric.steps, metric.values, metric.times or (), strict=True)
     )
-    return csv_text([["metric", "step", "value", "time"], *rows])
+    return as_csv([["metric", "step", "value", "time"], *rows])
 
 
 def curves_csv(found: Curves) -> str:
@@ -41,7 +41,7 @@ def curves_csv(found: Curves) -> str:
             columns = (curve.x, curve.y, curve.low, curve.high, curve.runs)
             filled = [[None] * len(curve.x) if column is None else column.tolist() for column in columns]
             rows += [(panel.metric, curve.label, panel.x, *point) for point in zip(*filled, strict=True)]
-    return csv_text(rows)
+    return as_csv(rows)
 
 
 def gain_csv(found: RunGain) -> str:
@@ -52,7 +52,7 @@ def gain_csv(found: RunGain) -> str:
         own = [(" | ".join(seed.runs), seed.name, seed.value, None) for seed in side.seeds]
         left_out = [(run.id, run.name, None, run.cause) for run in side.left_out]
         rows += [(role, side.label, *row, *result.values()) for row in (*own, *left_out)]
-    return csv_text(rows)
+    return as_csv(rows)
 
 
 def figure(chart: Chart, format: Format) -> bytes:

@@ -210,7 +210,7 @@ def _predictions(
     store: Store, plan: Plan, series: list[Series], wanted: list[EpisodePlan]
 ) -> Iterator[tuple[EpisodePlan, np.ndarray, Episode, dict[str, np.ndarray]]]:
     """An episode at a time: its plan, its corpus's clip ids, itself, and its predictions by cell."""
-    stored = select(Cell.series, Cell.predictions).where(Cell.series.in_([one.id for one in series]))
+    stored = select(Cell.series, Cell.predictions).where(Cell.series.in_([s.id for s in series if not s.joined]))
     for target in (target for target in plan.targets if target.version):
         if own := {episode.id: episode for episode in wanted if episode.target == target.name}:
             ids = corpora.open_version(store, str(target.version)).corpus.clip_id

@@ -12,6 +12,7 @@ from signlab.app.store import Store
 from signlab.app.store.kinds import KINDS as JOB_KINDS
 from signlab.app.store.tables import Cell, Job, StudyJob
 from signlab.models.cache_keys import key_of
+from signlab.models.transfer.planning.joined import with_joined
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.report import gains
 from signlab.models.transfer.report.build import build_report
@@ -35,11 +36,12 @@ class Comparison(BaseModel):
 
 
 def plan_of(store: Store, study: str) -> Plan:
+    """With the arms that runs have joined to it."""
     with store.read() as db:
         row = studies.find(db, study)
     if row.kind not in KINDS:
         raise ConflictError(f"This is a {row.kind} study; it has no donors or cells.")
-    return Plan.model_validate(row.plan)
+    return with_joined(Plan.model_validate(row.plan))
 
 
 def results(store: Store, study: str) -> Results:

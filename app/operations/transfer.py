@@ -16,6 +16,7 @@ from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
 from signlab.models.recipes import Precision
 from signlab.models.transfer.jobs.donor import SavedDonor, TrainDonor
+from signlab.models.transfer.planning import joined
 from signlab.models.transfer.planning.imported import read_cells
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.planning.study import plan_study, with_more_donors
@@ -96,7 +97,7 @@ def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
 def import_cells(store: Store, data: bytes, name: str, baseline: str | None = None, unit: str | None = None) -> str:
     """Returns the new study's id."""
     plan, accuracies = read_cells(data, baseline, unit)
-    study = Study(id=queue.new_id(), kind="imported", name=name, spec={}, **_described(plan))
+    study = Study(id=queue.new_id(), kind="imported", name=name, spec={}, **described(plan))
     with store.write() as db:
         if db.get(Cell, next(iter(accuracies))) is None:  # the same file has the same keys
             db.execute(insert(Cell), [{"series": s, "episode": e, "accuracy": a} for (s, e), a in accuracies.items()])
@@ -139,7 +140,8 @@ def _trained_in(jobs: list[Job]) -> Precision | None:
 
 def _queue(db: Session, study: Study, planned: Planned) -> None:
     planned.plan.looks = looks.count_looks(db, planned.plan, study.id)
-    for name, value in _described(planned.plan).items():
+    joined.count_looks(planned.plan)
+    for name, value in described(planned.plan).items():
         setattr(study, name, value)
     db.add(study)
     db.flush()
@@ -152,6 +154,8 @@ def _priority(plan: Plan) -> int:
     return len(str(sum(clips * r.epochs * r.width * r.blocks * r.frames for clips, r in recipes)))
 
 
-def _described(plan: Plan) -> dict[str, Any]:
+def described(own: Plan) -> dict[str, Any]:
+    """The columns of a study's row that follow from its plan."""
+    plan = joined.with_joined(own)
     about = f"{' vs '.join(plan.arms)} · {plan.donor_titles} → {', '.join(target.title for target in plan.targets)}"
-    return {"plan": plan.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}
+    return {"plan": own.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}

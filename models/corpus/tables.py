@@ -141,13 +141,6 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """The rows as a CSV file in which text stays text."""
-    text = io.StringIO()
-    csv.writer(text).writerows([spreadsheet_text(c) if isinstance(c, str) else c for c in row] for row in rows)
-    return text.getvalue()
-
-
 def as_text(data: bytes | str, source: str) -> str:
     """Decode UTF-8, without its byte-order mark. Raises InputError, naming the line, for other bytes."""
     if isinstance(data, str):

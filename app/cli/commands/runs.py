@@ -200,6 +200,31 @@ def parallel(output: Path, **view: Any) -> None:
     show({"file": str(output)}, lambda _: str(output))
 
 
+@runs.command()
+@click.argument("study")
+@click.argument("ids", metavar="RUN...", nargs=-1, required=True)
+@click.option("--arm", help="Its name. By default, the cells' own.")
+@click.option("--unit", type=click.Choice(["percent", "fraction"]), help="Needed if no accuracy is above 1.")
+@click.option("--unchecked", is_flag=True, help="Take cells that do not name their episodes. The report says so.")
+@json_option
+def join(study: str, ids: tuple[str, ...], **request: Any) -> None:
+    """Add the cells that these runs logged to a study, as an arm."""
+    with connect() as client:
+        arms = client.post(link("studies", study, "joined"), json={"runs": ids, **request})
+        show(arms, lambda _: client.get(link("studies", study, "report"))["answer"])
+
+
+@runs.command()
+@click.argument("study")
+@click.argument("arm")
+@json_option
+def unjoin(study: str, arm: str) -> None:
+    """Take a joined arm out of a study. Its runs stay."""
+    with connect() as client:
+        arms = client.request("DELETE", link("studies", study, "joined"), params={"arm": arm})
+    show(arms, lambda _: f"Took out '{arm}'.")
+
+
 def _moment(time: float) -> str:
     return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M")
 

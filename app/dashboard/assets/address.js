@@ -1,7 +1,8 @@
 // Controls whose value is part of the page's address (components.address_dropdown), and zooming by dragging.
 (() => {
+  // A page that fills in what its address leaves out gives the whole query in `data-query`.
   function change(values) {
-    const query = new URLSearchParams(location.search);
+    const query = new URLSearchParams(document.querySelector("[data-query]")?.dataset.query ?? location.search);
     for (const [name, value] of Object.entries({ page: "", ...values })) {
       if (value === "") query.delete(name);
       else query.set(name, value);
@@ -18,11 +19,6 @@
         const dropped = id.drops.split(" ").filter(Boolean).map((name) => [decodeURIComponent(name), ""]);
         return change({ ...Object.fromEntries(dropped), [id.address]: text });
       }
-    },
-
-    replace(address) {
-      history.replaceState(null, "", address);
-      window.dispatchEvent(new PopStateEvent("popstate"));
     },
 
     followZoom() {

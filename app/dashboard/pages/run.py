@@ -8,11 +8,11 @@ from dash import dcc, html
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query
-from signlab.app.dashboard.runs import curves, files, settings
+from signlab.app.dashboard.runs import curves, files, joining, settings
 from signlab.app.dashboard.runs.table import value_of
 from signlab.app.dashboard.runs.view import RunsView
 from signlab.app.links import link
-from signlab.app.operations import run_keys, run_views
+from signlab.app.operations import run_arms, run_keys, run_views
 from signlab.app.operations.run_curves import CurveView
 from signlab.app.operations.run_views import RunDetail
 from signlab.app.store import Store
@@ -94,7 +94,10 @@ _live_overview = components.live("run", _overview, _stamp, seconds=3)
 
 def run_page(store: Store, query: Query, id: str) -> Any:
     run, view = run_views.get_run(store, id), RunsView(store, query, ("runs", id))
-    tabs = _TABS if viewer.get() else _TABS | {"settings": "Settings"}
+    tabs = dict(_TABS)
+    if not viewer.get():
+        tabs |= {"join": "Join a study"} if id in run_arms.with_cells(store, run.project) else {}
+        tabs["settings"] = "Settings"
     tab = query["view"] if query.get("view") in tabs else "overview"
     match tab:
         case "figures":
@@ -103,6 +106,8 @@ def run_page(store: Store, query: Query, id: str) -> Any:
             content = [files.files(view, id)]
         case "record":
             content = _record(run)
+        case "join":
+            content = [joining.form(store, run)]
         case "settings":
             content = [settings.form(run)]
         case _:

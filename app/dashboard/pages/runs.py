@@ -1,6 +1,7 @@
 """A project's runs: as a table, as curves, as parallel coordinates, and two groups compared."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from dash import html
 
@@ -65,8 +66,8 @@ def runs_page(store: Store, query: Query) -> Any:
         others = [components.link_button("Other projects", "/runs")] if projects else []
         heading = components.heading("Runs", about, others)
         return [heading, _live_first_run(store, project), *starting.how_to_start(store, project or "")]
-    if "project" not in query:  # so that the link stays with this project when another logs
-        return components.replace_address(link("runs", project=project, **query))
+    query = {**query, "project": str(project)}  # so that links stay with this project when another logs
+    whole: Any = {"data-query": urlencode(query)}
     view, tab = RunsView(store, query), _tab(query)
     try:
         controls = _as_list(_TABS[tab].controls(view))
@@ -81,7 +82,7 @@ def runs_page(store: Store, query: Query) -> Any:
     ]
     return [
         components.heading("Runs", actions=[components.link_button("Add runs", link("add-runs", project=project))]),
-        html.Div(chooser, className="fields compact choosing-runs"),
+        html.Div(chooser, className="fields compact choosing-runs", **whole),
         components.choice("", _TITLES, tab, lambda name: view.link(view=name), kind="tabs"),
         *controls,
         _live_body(store, query),

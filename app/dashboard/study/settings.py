@@ -7,6 +7,7 @@ from dash import Input, Output, State, callback, dcc, html
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import current_store, navigate
+from signlab.app.dashboard.runs.joining import joined_arms
 from signlab.app.dashboard.study.view import StudyView
 from signlab.app.links import link
 from signlab.app.operations import donor_files, reports, studies
@@ -23,6 +24,7 @@ def render(view: StudyView[Any]) -> list[Any]:
     record = view.record
     return [
         *([] if viewer.get() else _controls(view.store, record)),
+        joined_arms(view.store, record.id) if record.kind in reports.KINDS else None,
         components.card("Methods", html.P(kind_named(record.kind).methods(view.store, view.report))),
         view.card(donor_corpora(view.report)) if isinstance(view.report, Report) else None,
         _rerun(view.store, record) if record.kind == "transfer" else None,

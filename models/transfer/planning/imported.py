@@ -1,7 +1,7 @@
 """Cells made by another script, as a plan and its results."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,12 @@ class _Cell:
 def read_cells(data: bytes, baseline: str | None = None, unit: str | None = None) -> Imported:
     """From a CSV. The first arm is the baseline unless another is named. `unit` is "percent" or "fraction"."""
     source = "The cells file"
-    return _imported(read_table(data, COLUMNS, source, _ALIASES).rows, baseline, unit, source)
+    return from_rows(read_rows(data, source), baseline, unit, source)
+
+
+def read_rows(data: bytes, source: str) -> list[Row]:
+    """The rows of a cells CSV. `source` names it in errors."""
+    return read_table(data, COLUMNS, source, _ALIASES).rows
 
 
 def cells_from(
@@ -62,7 +67,7 @@ def cells_from(
         if missing := [f"'{column}'" for column in COLUMNS if column not in cells]:
             raise InputError(f"{source} has no column {listing(missing)}. It needs {', '.join(COLUMNS)}.")
         rows.append(Row(cells, line, source, ","))
-    return _imported(rows, baseline, unit, source)
+    return from_rows(rows, baseline, unit, source)
 
 
 def _text(value: Any) -> str:
@@ -72,7 +77,8 @@ def _text(value: Any) -> str:
     return "" if not isinstance(value, str) and text in ("None", "nan", "<NA>") else text
 
 
-def _imported(rows: list[Row], baseline: str | None, unit: str | None, source: str) -> Imported:
+def from_rows(rows: Sequence[Row], baseline: str | None, unit: str | None, source: str) -> Imported:
+    """As `read_cells`, from rows that may come from several files."""
     notes = ["These cells were made elsewhere. The statistics assume that every donor met the same episodes."]
     if rows and all(map(_is_exported, rows)):
         unit = unit or "percent"

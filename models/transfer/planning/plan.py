@@ -119,10 +119,22 @@ class Series(BaseModel):
     donor: str | None = None
     size: float = 1.0
     floor: Floor | None = None
+    joined: bool = False  # a user's run made its cells
 
     def meets(self, episode: EpisodePlan) -> bool:
-        """Whether there is a cell for this episode. Floors and smaller donors are not audited."""
-        return episode.subset == "all" or (self.floor is None and self.size == 1)
+        """Whether there is a cell for this episode. Floors, smaller donors and joined arms are not audited."""
+        return episode.subset == "all" or (self.floor is None and self.size == 1 and not self.joined)
+
+
+class JoinedArm(BaseModel):
+    """An arm whose cells a user's runs logged."""
+
+    runs: dict[str, str] = {}  # names by id
+    donors: list[DonorPlan] = []
+    series: list[Series] = []
+    checked: bool = True  # its cells name the study's own episodes
+    left_out: int = 0  # cells of other episodes or methods
+    look: int = 1
 
 
 class AuditPlan(BaseModel):
@@ -156,6 +168,8 @@ class Plan(BaseModel):
     in_language: bool = False
     mechanism: bool = False
     looks: dict[str, int] = {}  # by arm: which look at its comparison with the baseline this is, if not the first
+    joined: dict[str, JoinedArm] = {}  # by name
+    joined_looks: dict[str, list[str]] = {}  # by joined arm, present or past: a hash of each set of donors judged
     notes: list[str] = []
 
     @property

@@ -47,6 +47,8 @@ def by_signer(results: Results, pair: Pair) -> tuple[np.ndarray, np.ndarray, Sam
 def signer_tallies(results: Results, pair: Pair) -> dict[Signer, Tally]:
     """Each tested signer's hits and clips. Empty for cells made elsewhere."""
     series, count = [*pair.arm_series, *pair.baseline_series], len(pair.episodes)
+    if any(one.joined for one in series):
+        return {}
     tallies: dict[Signer, Tally] = defaultdict(lambda: (np.zeros((len(series), count)), np.zeros(count, int)))
     for row, one in enumerate(series):
         for column, episode in enumerate(pair.episodes):

@@ -49,7 +49,7 @@ def readability(results: Results) -> list[Readability]:
 def agreement(results: Results) -> list[Agreement]:
     """Each arm's accuracy on test clips whose dominance is, and is not, that of their word's support."""
     plan, rows = results.plan, []
-    for arm, method in product(plan.arms if plan.mechanism else (), plan.methods):
+    for arm, method in product([arm for arm in plan.arms if plan.mechanism and arm not in plan.joined], plan.methods):
         (series,), columns = results.complete([results.series(arm, method)], results.columns(None))
         if cells := [results.tallies[one.id, plan.episodes[column].id] for one, column in product(series, columns)]:
             (agree, agreeing), (differ, differing) = np.sum([[cell["agree"], cell["differ"]] for cell in cells], axis=0)

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from signlab.library import tables
 from signlab.library.corpora import NotebookCorpus
 from signlab.library.progress import progress, warn
 from signlab.library.reports import Report
+from signlab.library.runs import RunReader
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.imports import Mode
 from signlab.models.corpus.tables import clean_cell
@@ -46,7 +47,7 @@ def connect(url: str | None = None, token: str | None = None, *, home: str | Pat
     return lab
 
 
-class Lab:
+class Lab(RunReader):
     """A home or a server. Calls wait for their jobs, and start workers for that time if the home has none."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -114,6 +115,21 @@ class Study(Report):
     def floors(self) -> pd.DataFrame:
         """What is reached with no trained donor, and by chance."""
         return tables.frame((row.model_dump() for row in self.record.floors), ["floor", "target", "shots", "accuracy"])
+
+    def join(
+        self, runs: str | Sequence[str], arm: str | None = None, *, unit: str | None = None, unchecked: bool = False
+    ) -> "Study":
+        """Add the cells that these runs logged as an arm, and return the study with it. `runs` are ids."""
+        request = {"runs": [runs] if isinstance(runs, str) else list(runs), "arm": arm, "unit": unit}
+        with open_client(**self._lab._settings) as client:
+            client.post(link("studies", self.id, "joined"), json=request | {"unchecked": unchecked})
+            return Study(self._lab, client, self.id)
+
+    def unjoin(self, arm: str) -> "Study":
+        """Take a joined arm out again, and return the study without it."""
+        with open_client(**self._lab._settings) as client:
+            client.request("DELETE", link("studies", self.id, "joined"), params={"arm": arm})
+            return Study(self._lab, client, self.id)
 
     def _by_word(self) -> pd.DataFrame:
         return tables.frame(self._lab.get(link("studies", self.id, "words")), tables.WORD_KEYS)

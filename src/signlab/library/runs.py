@@ -1,0 +1,70 @@
+"""Tracked runs, read back as DataFrames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import pandas as pd
+
+from signlab.app.links import link
+from signlab.app.operations import run_keys
+from signlab.app.operations.run_gains import RunGain
+from signlab.app.operations.run_keys import RunRecord
+
+_PAGE = 100_000
+
+
+class RunReader(ABC):
+    """What a `Lab` knows of runs."""
+
+    @abstractmethod
+    def get(self, path: str, **params: Any) -> Any:
+        """The JSON of a route."""
+
+    def runs(self, project: str | None = None, filter: str = "", sort: str | None = None) -> pd.DataFrame:
+        """A row a run, by id, with a column for each "config.KEY" and "summary.KEY". `filter` is the page's."""
+        found = [RunRecord(**run) for run in self.get("runs", project=project, filter=filter, sort=sort, limit=_PAGE)]
+        columns = [*run_keys.OWN, *run_keys.keys_of(found, "config."), *run_keys.keys_of(found, "summary.")]
+        rows = [
+            {
+                key: float(value) if "." in key and value in run_keys.NOT_FINITE else value
+                for key, value in run.values.items()
+            }
+            for run in found
+        ]
+        table = pd.DataFrame(rows, columns=columns).set_index("id")
+        return table.assign(created=pd.to_datetime(table.created, unit="s", utc=True))
+
+    def history(self, runs: str | Sequence[str] | pd.DataFrame, metrics: str | Sequence[str] = ()) -> pd.DataFrame:
+        """A row a point, of runs given by id or as `runs` returns them: run, metric, step, value and time."""
+        ids = [runs] if isinstance(runs, str) else list(runs.index if isinstance(runs, pd.DataFrame) else runs)
+        names = [metrics] if isinstance(metrics, str) else list(metrics)
+        parts = []
+        for id in ids:
+            # Among several runs, one may lack a metric.
+            own = [n for n in self.get(link("runs", id))["metrics"] if n in names] if names and len(ids) > 1 else names
+            for metric in self.get(link("runs", id, "metrics"), name=own, times=True) if own or not names else ():
+                points = {"step": metric["steps"], "value": list(map(float, metric["values"])), "time": metric["times"]}
+                parts.append(pd.DataFrame({"run": id, "metric": metric["name"], **points}))
+        table = (
+            pd.concat(parts, ignore_index=True)
+            if parts
+            else pd.DataFrame(columns=["run", "metric", "step", "value", "time"])
+        )
+        return table.assign(time=pd.to_datetime(table.time, unit="s", utc=True))
+
+    def compare_runs(
+        self,
+        baseline: Any,
+        arm: Any,
+        *,
+        metric: str,
+        by: str = "group",
+        better: Literal["higher", "lower"] | None = None,
+        project: str | None = None,
+        filter: str = "",
+    ) -> RunGain:
+        """Judge the runs whose `by` is `arm` against those where it is `baseline`, as a study judges its arms."""
+        groups = {"baseline": run_keys.label(baseline), "arm": run_keys.label(arm), "by": by}
+        found = self.get("run-views/gain", **groups, metric=metric, better=better, project=project, filter=filter)
+        return RunGain.model_validate(found)
