@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import psutil
 
-from signlab.app.settings import Settings
+if TYPE_CHECKING:  # a script that logs a run has no time to load it
+    from signlab.app.settings import Settings
 
 _SLOT_MEMORY = 2 * 2**30
 _MAX_SLOTS = 8
@@ -22,7 +24,7 @@ class Device:
     visible: str = ""  # its CUDA_VISIBLE_DEVICES
 
 
-def cpu(settings: Settings) -> Device:
+def cpu(settings: "Settings") -> Device:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = psutil.virtual_memory().total
     slots = max(1, min(cores // settings.threads, memory // _SLOT_MEMORY, _MAX_SLOTS))
@@ -46,5 +48,5 @@ def gpus() -> list[Device]:
     ]
 
 
-def local_devices(settings: Settings) -> list[Device]:
+def local_devices(settings: "Settings") -> list[Device]:
     return [device for device in (cpu(settings), *gpus()) if device.slots and settings.slots != 0]

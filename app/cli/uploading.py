@@ -5,7 +5,7 @@ import posixpath
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from signlab.app.cli.client import Client
@@ -16,18 +16,20 @@ from signlab.models.errors import InputError
 _LISTS = (".csv", ".tsv", ".txt")
 
 
-def origin_of(client: Client, path: Path) -> dict[str, str]:
-    """The fields `path`, or `upload` and perhaps `table`, of an import request."""
+def origin_of(client: Client, path: Path, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
+    """The fields `path`, or `upload` and perhaps `table`, of an import request. `wanted` picks a folder's files."""
     path = path.resolve()
     if client.is_local:
         return {"path": str(path)}
     is_list = path.is_file() and path.suffix.lower() in _LISTS
     if is_list:  # its folder may hold much else, which is not the server's to see
         files = _listed(path) | {path.name: path}
+    elif path.is_dir():
+        files = {f"{path.name}/{name}": file for name, file in _files_below(path) if wanted(file.name)}
     else:
-        files = {f"{path.name}/{n}": file for n, file in _files_below(path)} if path.is_dir() else {path.name: path}
+        files = {path.name: path}
     if not files:
-        raise InputError(f"There are no files in {path}.")
+        raise InputError(f"There are no files to import in {path}.")
     say(f"Sending {len(files):,} files, {sum(file.stat().st_size for file in files.values()) / 2**20:,.0f} MB.")
     boundary = secrets.token_hex(16)
     headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}

@@ -26,7 +26,7 @@ _DETAILS_BYTES = 2**16
 
 def receive(store: Store, id: str, delivery: Delivery, token: str | None = None) -> Receipt:
     """`token` names a log-only token. A delivery without batches is a heartbeat, and makes no run."""
-    sizes = {logged.file: _size(store, logged) for batch in delivery.batches for logged in batch.files}
+    sizes = file_sizes(store, delivery.batches)
     with store.write() as db:
         id, run = _own_run(db, id, delivery.project, token)
         writer, problems = db.get(RunWriter, (id, delivery.writer)), list[str]()
@@ -50,8 +50,12 @@ def receive(store: Store, id: str, delivery: Delivery, token: str | None = None)
             problems = apply(db, run, writer, batches, sizes)
         if delivery.last and writer.state == "running" and writer.received == delivery.first + len(delivery.batches):
             writer.state = "crashed"
-        _settle_state(db, run)
+        settle_state(db, run)
         return Receipt(id=id, received=writer.received, next_step=_next_step(run), problems=problems)
+
+
+def file_sizes(store: Store, batches: Sequence[Batch]) -> dict[str | None, int | None]:
+    return {logged.file: _size(store, logged) for batch in batches for logged in batch.files}
 
 
 def new_run(db: Session, id: str, project: str, name: str, created: float, token: str | None = None) -> StoredRun:
@@ -77,8 +81,7 @@ def apply(
                 changes["summary"][name] = plain(rows[-1][2])
         for field, change in changes.items():
             change.update(getattr(batch, field))
-        if not is_late:
-            _describe(run, batch, problems)
+        _describe(run, batch, problems, only_blanks=is_late)
         if batch.state and writer.state:
             writer.state = batch.state
     series = {name: _points(np.concatenate(rows), writer) for name, rows in parts.items()}
@@ -128,14 +131,20 @@ def _points(rows: np.ndarray, writer: RunWriter) -> Points:
     return Points(_absolute(rows[:, 0].astype(np.int64), writer), rows[:, 2], rows[:, 1])
 
 
-def _describe(run: StoredRun, batch: Batch, problems: list[str]) -> None:
+def _describe(run: StoredRun, batch: Batch, problems: list[str], only_blanks: bool) -> None:
     for field in _DESCRIPTION:
-        if (value := getattr(batch, field)) is not None:
+        if (value := getattr(batch, field)) is not None and not (only_blanks and getattr(run, field)):
             setattr(run, field, value)
+    if only_blanks:
+        return
     if batch.environment:
-        before = {name: run.environment[name] for name in ("command", "git") if name in run.environment}
-        earlier = {"earlier": [*(run.environment.get("earlier") or []), before]} if before else {}
-        run.environment = limits.merged("environment", {}, batch.environment | {"earlier": []} | earlier, problems)
+        kept = run.environment
+        if "command" in batch.environment and "command" in kept:  # resumed: the last 20 commands and commits stay
+            before = {name: kept.get(name) for name in ("command", "git")}
+            kept = {
+                "earlier": [*earlier[-19:], before] if isinstance(earlier := kept.get("earlier"), list) else [before]
+            }
+        run.environment = limits.merged("environment", kept, batch.environment, problems)
     run.error = batch.error or run.error
 
 
@@ -194,7 +203,7 @@ def _add_files(
     return steps
 
 
-def _settle_state(db: Session, run: StoredRun) -> None:
+def settle_state(db: Session, run: StoredRun) -> None:
     """It runs while any writer does, and otherwise ended as the writer that began last."""
     writers = db.execute(
         select(RunWriter.state, RunWriter.heartbeat, RunWriter.heartbeat > now() - SILENT_SECONDS)

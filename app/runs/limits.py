@@ -11,9 +11,12 @@ TEXT_LENGTH = 10_000
 TAGS = 100
 METRICS = 5_000
 FILES = 100_000
+BINS = 512
 PROBLEMS = 20
 LAST_STEP = 2**53 - 1  # steps travel as float64
 JSON_BYTES = {"config": 2**18, "summary": 2**19, "step_metrics": 2**16, "environment": 2**18}
+EVENT_FILES = 10_000  # of one import from TensorBoard
+EVENTS_MB = 1024
 REQUESTS_A_SECOND = 100  # of one log-only token
 
 TOO_MANY_METRICS = f"A run may have {METRICS:,} metrics. Further ones are not kept."

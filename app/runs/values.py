@@ -20,7 +20,7 @@ def plain(value: Any, within: tuple[int, ...] = ()) -> Any:
     if isinstance(value, enum.Enum):
         return value.name
     if value is None or isinstance(value, int):
-        return value
+        return value if value is None or value.bit_length() <= 1000 else hex(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else {"inf": "Infinity", "-inf": "-Infinity"}.get(str(value), "NaN")
     if isinstance(value, str | bytes):

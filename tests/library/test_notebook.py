@@ -84,7 +84,7 @@ def test_every_name_is_documented_and_known_to_type_checkers():
     source = Path(signlab.__file__).read_text()
     for name in signlab.__all__:
         assert f" import {name} as {name}\n" in source
-        assert getattr(signlab, name).__doc__
+        assert name == "run" or getattr(signlab, name).__doc__  # the current run may be None
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -1,4 +1,4 @@
-"""Logging to runs, editing them, and their files."""
+"""Logging to runs, importing and editing them, and their files."""
 
 from pathlib import PurePosixPath
 from typing import Annotated
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, Scratch, StoreOf, attachment, limited_stream
-from signlab.app.operations import run_editing, run_logging
+from signlab.app.operations import run_editing, run_import, run_logging
 from signlab.app.runs import limits
 from signlab.app.runs.records import Delivery, Receipt, RunEdit
 from signlab.app.store.runs import FileKind
@@ -39,6 +39,12 @@ async def upload_file(store: StoreOf, request: Request, path: Scratch) -> Stored
         async for chunk in limited_stream(request, store.settings.max_upload_mb):
             await run_in_threadpool(file.write, chunk)
     return StoredFile(file=await run_in_threadpool(store.files.put, path, move=True))
+
+
+@router.post("/import", status_code=201)
+def import_events(store: StoreOf, request: run_import.EventsRequest) -> list[run_import.ImportedRun]:
+    """Make runs of TensorBoard's event files. Files that were imported before add only their new events."""
+    return run_import.import_events(store, request)
 
 
 @router.patch("/{id}", status_code=204)

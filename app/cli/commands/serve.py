@@ -31,6 +31,7 @@ def up(port: int | None, host: str, demo: bool) -> None:
     from signlab.app.cli.client import read_settings
     from signlab.app.devices import local_devices
     from signlab.app.operations.demo import queue_demo
+    from signlab.app.runs.spool import Destination, Waker
     from signlab.app.store import Store
     from signlab.app.workers import LocalWorkers
 
@@ -48,8 +49,10 @@ def up(port: int | None, host: str, demo: bool) -> None:
         page = f"studies/{study.id}" if study else ""
         link = f"http://{shown}:{listener.getsockname()[1]}/{page}?token={quote(store.settings.access_token, safe='')}"
         show({"url": link}, lambda _: f"signlab is running. Open\n\n    {link}\n\nCtrl-C stops it.")
+        journals = Waker(Destination.from_environment(SIGNLAB_URL=""))  # for those that a reboot left behind
         while thread.is_alive() and not stopping.is_set():
             workers.keep_running()
+            journals.wake_if_waiting()
             time.sleep(0.2)
         server.should_exit = True
     thread.join(3)
