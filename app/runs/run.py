@@ -147,6 +147,7 @@ class Run:
         return artifact
 
     def log_model(self, path: Any, name: str | None = None, aliases: Sequence[str] | None = None) -> None:
+        """Keep a model's file or folder as an artifact."""
         self.log_artifact(path, name, "model", aliases=aliases)
 
     def log_code(
