@@ -98,18 +98,24 @@ class RunningJob(Generic[Params]):
         with self.store.read() as db:
             return record.model_validate(db.scalars(select(Job.result).where(Job.id == job)).one())
 
-    def wait_for(self, jobs: Sequence[NewJob], record: type[Result], priority: int | None = None) -> list[Result]:
-        """The results of these jobs, whose ids must be the same at every call.
+    def need(self, jobs: Sequence[NewJob], priority: int | None = None) -> None:
+        """Return once these jobs are done. Their ids must be the same at every call.
 
-        Until all are done, this queues them and ends the attempt, freeing the slot.
+        Until then, this queues them and ends the attempt, freeing the slot.
         """
-        ids = [job.id for job in jobs]
+        ids = {job.id for job in jobs}
         with self.store.read() as db:
-            done = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_(ids), Job.state == "done")).all())
+            done = set(db.scalars(select(Job.id).where(Job.id.in_(ids), Job.state == "done")))
         with self.write() as db:
             studies = db.scalars(select(StudyJob.study).where(StudyJob.job == self.id)).all()
             queue.enqueue(db, jobs, self.priority if priority is None else priority, studies, parent=self.id)
             queue.add_needs(db, self.id, ids)
-        if len(done) < len(set(ids)):
+        if done != ids:
             raise Waiting
-        return [record.model_validate(done[key]) for key in ids]
+
+    def wait_for(self, jobs: Sequence[NewJob], record: type[Result], priority: int | None = None) -> list[Result]:
+        """The results of these jobs, which this one then needs."""
+        self.need(jobs, priority)
+        with self.store.read() as db:
+            results = dict(db.execute(select(Job.id, Job.result).where(Job.id.in_([job.id for job in jobs]))).all())
+        return [record.model_validate(results[job.id]) for job in jobs]

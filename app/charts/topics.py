@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from signlab.app.charts import colours
 from signlab.app.charts.records import Axis, Chart, Line, Mark, Panel, Points, Symbol
-from signlab.app.operations.topics import Search
+from signlab.app.operations.topics import SearchCurves
 from signlab.models.topics import text as topic_text
 from signlab.models.topics.report import Result, TopicReport
 
@@ -81,7 +81,7 @@ def against_flops(report: TopicReport) -> Chart:
     return Chart("flops", "Accuracy against FLOPs", "Measured on the training video of median length.", [panel])
 
 
-def search_curves(searches: Sequence[Search]) -> Chart:
+def search_curves(searches: Sequence[SearchCurves]) -> Chart:
     panels, points = [], list(dict.fromkeys(trial.point for search in searches for trial in search.trials))
     for search in searches:
         marks: list[Mark] = []

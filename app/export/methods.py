@@ -5,11 +5,13 @@ from itertools import product
 
 from signlab.app.export.arm_methods import describe_arm, describe_corpus, describe_fitting
 from signlab.models.corpus.skeleton import NODES
+from signlab.models.sweeps.report import how_chosen
 from signlab.models.transfer.jobs.adaptation import Embedded
 from signlab.models.transfer.jobs.donor import Occluded
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.report.gains import gain_of
 from signlab.models.transfer.report.results import Results
+from signlab.models.transfer.report.searches import searches
 from signlab.models.transfer.report.text import counted, joined, level, method_name, synthetic_remark
 
 
@@ -21,6 +23,7 @@ def methods_paragraph(results: Results) -> str:
         synthetic_remark(ran),
         *_data(ran),
         *_arms(ran),
+        *_searches(ran, results),
         *_episodes(ran, results),
         *_floors(ran),
         *_checks(ran, results),
@@ -75,6 +78,15 @@ def _arms(ran: Plan) -> Iterator[str]:
         yield from (f"{opening}.", *own.values())
         if arm in ran.joined:
             yield "Its accuracies were computed by our own script, outside the study."
+
+
+def _searches(ran: Plan, results: Results) -> Iterator[str]:
+    found = [search for search in searches(results) if search.name in ran.arms]
+    yield from (f"For {search.name}, {how_chosen(search)}." for search in found)
+    if found:
+        yield "A trial had one donor and met no test clip. Only the winner was tested, with fresh donor seeds."
+    if found and {part.corpus.name for part in ran.validation} & {use.name for use in results.plan.targets}:
+        yield "So that the others could validate, every evaluation seed tested the same part of each target."
 
 
 def _episodes(ran: Plan, results: Results) -> Iterator[str]:

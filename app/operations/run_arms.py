@@ -8,8 +8,8 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from signlab.app.errors import ConflictError
-from signlab.app.operations import reports, run_editing, run_views, studies, transfer
-from signlab.app.store import Store, runs
+from signlab.app.operations import reports, run_editing, run_views, studies
+from signlab.app.store import Store, plans, runs
 from signlab.app.store.runs import RunFile, StoredRun
 from signlab.app.store.tables import Cell, Study
 from signlab.models.corpus.tables import Row
@@ -98,5 +98,5 @@ def _save_cells(db: Session, accuracies: joined.Accuracies) -> None:
 
 
 def _save_plan(study: Study, plan: Plan) -> None:
-    for name, value in transfer.described(plan).items():
+    for name, value in plans.described(plan).items():
         setattr(study, name, value)

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import select
@@ -15,13 +16,13 @@ from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import donors, jobs, studies
 from signlab.app.operations.paths import server_path
 from signlab.app.store import Store, queue
-from signlab.app.store.tables import Job, Study
+from signlab.app.store.tables import Job, Need, Study
 from signlab.models.corpus.tables import as_csv
 from signlab.models.errors import InputError
 from signlab.models.jobs import new_id
-from signlab.models.topics import text as topic_text
+from signlab.models.sweeps.report import point_text
 from signlab.models.topics.detector import Attention, TopicScore
-from signlab.models.topics.jobs import FitDetector, PlanTopics, RunNetwork, TestedDetector, TopicPlan
+from signlab.models.topics.jobs import FitDetector, PlanTopics, RunNetwork, TestedDetector, TopicPlan, TryNetwork
 from signlab.models.topics.report import Data, Run, TopicReport, findings
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import TopicSpec
@@ -45,7 +46,7 @@ class TrialCurve(BaseModel):
     validation_accuracy: list[float | None]
 
 
-class Search(BaseModel):
+class SearchCurves(BaseModel):
     architecture: str
     features: str
     trials: list[TrialCurve]
@@ -107,24 +108,39 @@ def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
     return plan.data, [Run(**dict(run), **vars(outcomes[run.id])) for run in plan.runs if run.id in outcomes]
 
 
-def searches(store: Store, study: str) -> list[Search]:
-    """The curves of each network's trials that have begun."""
+def searches(store: Store, study: str) -> list[SearchCurves]:
+    """The curves of each network's trials that have begun, named by the settings in which they differ."""
     with store.read() as db:
         runs = plan.runs if (plan := _plan(db, study)) else []
         pairs = {(run.architecture, run.features): run.id for run in runs if run.architecture in NETWORKS}
-        trials = {pair: RunNetwork.model_validate(db.get_one(Job, job).params).trials for pair, job in pairs.items()}
-    curves = jobs.curves(store, [trial.job for own in trials.values() for trial in own])
+        trials = {pair: _trials(db, job) for pair, job in pairs.items()}
+    curves = jobs.curves(store, [job for own in trials.values() for job in own])
     found = []
     for (architecture, features), own in trials.items():
+        varied = [key for key in next(iter(own.values()), ()) if len({one[key] for one in own.values()}) > 1]
         drawn = [
-            TrialCurve(point=topic_text.point(trial.point), epochs=curve.steps, validation_accuracy=curve.values)
-            for trial in own
-            for curve in curves[trial.job]
+            TrialCurve(
+                point=point_text({key: settings[key] for key in varied}),
+                epochs=curve.steps,
+                validation_accuracy=curve.values,
+            )
+            for job, settings in own.items()
+            for curve in curves[job]
             if curve.name == "validation_accuracy"
         ]
         if drawn:
-            found.append(Search(architecture=architecture, features=features, trials=drawn))
+            found.append(SearchCurves(architecture=architecture, features=features, trials=drawn))
     return found
+
+
+def _trials(db: Session, run: str) -> dict[str, dict[str, Any]]:
+    """By job, the settings of the trials that have been queued for this run."""
+    waiter = RunNetwork.model_validate(db.get_one(Job, run).params).search or run
+    needed = select(Job).join(Need, Need.needs == Job.id).where(Need.job == waiter, Job.kind == TryNetwork.kind)
+    return {
+        job.id: asdict(TryNetwork.model_validate(job.params).settings)
+        for job in db.scalars(needed.order_by(Job.position))
+    }
 
 
 def results_csv(report: TopicReport) -> str:

@@ -13,7 +13,7 @@ from signlab.app.store.tables import Study
 from signlab.models.corpus.tables import as_text
 from signlab.models.errors import InputError, listing
 from signlab.models.fields import Name, Strict
-from signlab.models.topics.detector import winner
+from signlab.models.sweeps.trials import winner
 from signlab.models.topics.jobs import FindTopic
 from signlab.models.topics.report import Run
 from signlab.models.topics.spec import Architecture, TopicSpec

@@ -1,22 +1,19 @@
 """Transfer studies: checking a spec, queueing it, adding donors to it, and importing cells made elsewhere."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import func, insert, select
-from sqlalchemy.orm import Session
 
 from signlab.app import devices
 from signlab.app.errors import ConflictError, NotFoundError
-from signlab.app.operations import donor_checkpoints, looks, studies
-from signlab.app.store import Store, cells, corpora, queue
+from signlab.app.operations import donor_checkpoints, studies
+from signlab.app.store import Store, cells, corpora, looks, plans, queue
 from signlab.app.store.tables import Cell, Job, Study, StudyJob, Worker
 from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
 from signlab.models.recipes import Precision
 from signlab.models.transfer.jobs.donor import SavedDonor, TrainDonor
-from signlab.models.transfer.planning import joined
 from signlab.models.transfer.planning.imported import read_cells
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.planning.study import plan_study, with_more_donors
@@ -52,8 +49,16 @@ def check(store: Store, spec: StudySpec) -> Size:
         all_cells=plan.count_cells(),
         jobs=len(planned.tasks),
         new_jobs=len(new),
-        notes=costs + plan.notes,
+        notes=costs + _searches(plan) + plan.notes,
     )
+
+
+def _searches(plan: Plan) -> list[str]:
+    return [
+        f"The search of {arm} has {search.sweep.trials} trials, each of which may train a donor. Their jobs, the "
+        "winner's donors and the floors are queued later, and are not counted here."
+        for arm, search in plan.searches.items()
+    ]
 
 
 def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
@@ -68,7 +73,10 @@ def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
         for target in planned.plan.targets:
             own = {e.id: planned.episodes[e.id] for e in planned.plan.episodes if e.target == target.name}
             cells.save_episodes(db, str(target.version), own)
-        _queue(db, study, planned)
+        for part in planned.plan.validation:
+            own = {key: planned.episodes[key] for keys in part.episodes for key in keys}
+            cells.save_episodes(db, str(part.corpus.version), own)
+        plans.save(db, study, planned)
     return studies.get_study(store, study.id)
 
 
@@ -80,6 +88,8 @@ def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
         if row.kind != "transfer":
             raise ConflictError("Donors can be added only to a transfer study that signlab ran.")
         before = Plan.model_validate(row.plan)
+        if before.searching:
+            raise ConflictError(f"The search of {before.searching[0]} has no winner yet. Add donors once it has.")
         if not before.seeds():
             raise ConflictError("This study's donors are all imported. Import more, and list them in a new study.")
         jobs = [db.get_one(Job, donor.id) for donor in before.donors if donor.clips and donor.seed == 0]
@@ -89,7 +99,7 @@ def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
         by_arm = isinstance(row.spec.get("donor_seeds"), dict)
         row.spec = row.spec | {"donor_seeds": seeds if by_arm else max(seeds.values())}
         row.cancelled = False
-        _queue(db, row, planned)
+        plans.save(db, row, planned)
         queue.revive(db, db.scalars(select(StudyJob.job).where(StudyJob.study == study)).all())
     return studies.get_study(store, study)
 
@@ -97,7 +107,7 @@ def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
 def import_cells(store: Store, data: bytes, name: str, baseline: str | None = None, unit: str | None = None) -> str:
     """Returns the new study's id."""
     plan, accuracies = read_cells(data, baseline, unit)
-    study = Study(id=queue.new_id(), kind="imported", name=name, spec={}, **described(plan))
+    study = Study(id=queue.new_id(), kind="imported", name=name, spec={}, **plans.described(plan))
     with store.write() as db:
         if db.get(Cell, next(iter(accuracies))) is None:  # the same file has the same keys
             db.execute(insert(Cell), [{"series": s, "episode": e, "accuracy": a} for (s, e), a in accuracies.items()])
@@ -111,7 +121,7 @@ def _plan(store: Store, spec: StudySpec) -> Planned:
         try:
             sources[name] = corpora.open_named(store, name)
         except NotFoundError as error:
-            field = "targets" if name in spec.targets else "donor"
+            field = "targets" if name in spec.targets else "validation" if name in spec.validation else "donor"
             raise InputError(f"{field}: {error} Import one with: signlab corpus import PATH --name NAME") from None
     planned = plan_study(spec, sources, *training_slots(store))
     donor_checkpoints.check(store, spec, sources, planned.plan)
@@ -136,26 +146,3 @@ def training_slots(store: Store) -> tuple[float, Precision]:
 def _trained_in(jobs: list[Job]) -> Precision | None:
     """The precision of donors that took their device's own. None until one is done."""
     return next((SavedDonor.model_validate(job.result).precision for job in jobs if job.result), None)
-
-
-def _queue(db: Session, study: Study, planned: Planned) -> None:
-    planned.plan.looks = looks.count_looks(db, planned.plan, study.id)
-    joined.count_looks(planned.plan)
-    for name, value in described(planned.plan).items():
-        setattr(study, name, value)
-    db.add(study)
-    db.flush()
-    queue.enqueue(db, planned.tasks.values(), priority=_priority(planned.plan), studies=[study.id])
-
-
-def _priority(plan: Plan) -> int:
-    """The order of magnitude of the work, so that studies of a like size take their turn and small ones go first."""
-    recipes = [(donor.clips or 1, plan.settings[donor.arm].training) for donor in plan.donors]
-    return len(str(sum(clips * r.epochs * r.width * r.blocks * r.frames for clips, r in recipes)))
-
-
-def described(own: Plan) -> dict[str, Any]:
-    """The columns of a study's row that follow from its plan."""
-    plan = joined.with_joined(own)
-    about = f"{' vs '.join(plan.arms)} · {plan.donor_titles} → {', '.join(target.title for target in plan.targets)}"
-    return {"plan": own.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}

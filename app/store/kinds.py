@@ -10,11 +10,11 @@ from signlab.models.handedness import jobs as dominance
 from signlab.models.jobs import JobParams, JobResult, references
 from signlab.models.recogniser import jobs as recogniser
 from signlab.models.topics import jobs as topics
-from signlab.models.transfer.jobs import adaptation, donor
+from signlab.models.transfer.jobs import adaptation, donor, sweep
 
 KINDS: dict[str, type[JobParams]] = {
     record.kind: record
-    for module in (adaptation, corpus, dominance, donor, recogniser, topics)
+    for module in (adaptation, corpus, dominance, donor, recogniser, sweep, topics)
     for record in vars(module).values()
     if isinstance(record, type) and issubclass(record, JobParams) and hasattr(record, "kind")
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from signlab.app.charts import sweeps
 from signlab.app.charts import topics as charts
 from signlab.app.charts.records import Chart
 from signlab.app.operations import topics
@@ -15,6 +16,7 @@ from signlab.models.topics.report import TopicReport
 def _charts(store: Store, report: TopicReport) -> Iterator[Chart]:
     if report.results:
         yield from (charts.intervals(report), charts.against_flops(report))
+    yield from sweeps.all_settings(text.searches(report))
     yield charts.search_curves(topics.searches(store, report.id))
 
 

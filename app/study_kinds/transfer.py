@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from signlab.app.charts import mechanism, results
+from signlab.app.charts import mechanism, results, sweeps
 from signlab.app.charts.occlusion import occlusion
 from signlab.app.charts.records import Chart
 from signlab.app.export.methods import methods_paragraph
@@ -31,6 +31,7 @@ def _charts(store: Store, report: Report) -> Iterator[Chart]:
         draw(report) for draw in (results.donors, results.in_language, results.audit, results.scaling, results.signers)
     )
     yield from (results.by_shots(report, method) for method in report.methods)
+    yield from sweeps.all_settings(report.searches)
     yield from (occlusion(report, side) for side in ("left", "right"))
     yield from (mechanism.readability(report), mechanism.agreement(report))
     for target in (use.name for use in report.targets if report.readability):

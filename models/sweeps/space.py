@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -21,7 +21,7 @@ Point = dict[str, Any]  # one value for each searched setting
 
 
 class Range(Strict):
-    """Any number between two ends, both included. It is a whole number if both ends are."""
+    """Any number between two ends, both included."""
 
     low: int | float
     high: int | float
@@ -34,6 +34,11 @@ class Range(Strict):
         if self.log and self.low <= 0:
             raise ValueError("with `log`, `low` must be above 0")
         return self
+
+    def typed(self, whole: bool) -> Self:
+        """With the ends as its setting has them: a range from 0 to 1 of a weight is not just those two numbers."""
+        ends = {"low": self.low, "high": self.high}
+        return self.model_copy(update={k: int(v) if whole and v == int(v) else float(v) for k, v in ends.items()})
 
 
 def _distinct_values(values: Any) -> Any:
@@ -82,8 +87,9 @@ class Sweep(Strict):
     pruner: Pruner | None = None
 
     @classmethod
-    def of(cls, space: Mapping[str, Any], options: SweepOptions, field: str) -> Self:
-        """`field` names the space in the spec, for refusals."""
+    def of(cls, space: Mapping[str, Any], options: SweepOptions, field: str, whole: Collection[str] = ()) -> Self:
+        """`field` names the space in the spec, for refusals. `whole` names the settings that are whole numbers."""
+        space = {name: v.typed(name in whole) if isinstance(v, Range) else v for name, v in space.items()}
         ranges = [name for name, values in space.items() if isinstance(values, Range)]
         sampler = options.sampler or ("tpe" if ranges else "grid")
         if sampler == "grid" and ranges:
@@ -93,7 +99,11 @@ class Sweep(Strict):
             raise InputError(f"{field}: {size:,} settings are too many. Shrink it, or set `trials`.")
         trials = min(options.trials or (size if sampler == "grid" else _USUAL_TRIALS), size)
         pruner = options.pruner if trials > 1 else None
-        return cls(space=dict(space), sampler=sampler if space else "grid", trials=int(trials), pruner=pruner)
+        return cls(space=space, sampler=sampler if space else "grid", trials=int(trials), pruner=pruner)
+
+    def first(self) -> Point:
+        """Each setting at its first value, or at the low end of its range."""
+        return {name: values[0] for name, values in self._ends().items()}
 
     def grid(self) -> list[Point]:
         """Every combination in order, or a fixed random sample of `trials` of them."""
@@ -107,9 +117,7 @@ class Sweep(Strict):
         """
         if self.sampler == "grid":
             return self.grid()
-        ends = self._ends()
-        first = {name: values[0] for name, values in ends.items()}
-        return [first | {name: value} for name, values in ends.items() for value in values]
+        return [self.first() | {name: value} for name, values in self._ends().items() for value in values]
 
     def _ends(self) -> dict[str, list[Any]]:
         return {name: [v.low, v.high] if isinstance(v, Range) else v for name, v in self.space.items()}

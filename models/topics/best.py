@@ -14,7 +14,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Arrays, Detector, Sample, Trial
+from signlab.models.sweeps.trials import Trial
+from signlab.models.topics.detector import Arrays, Detector, Sample
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.floors import fit_words, words_from_arrays, words_to_arrays
 from signlab.models.topics.folds import Fold

@@ -1,7 +1,7 @@
 """What every trained detector offers. A detector is saved as named arrays, so loading one runs no code."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -23,22 +23,6 @@ class TopicScore:
 
     topic: str
     score: float
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One point of a search."""
-
-    settings: dict[str, Any]
-    validation_accuracy: float | None  # percent; None if the training diverged
-    validation_loss: float | None
-    epochs: int | None = None
-
-
-def winner(trials: list[Trial]) -> int:
-    """The most accurate on validation, then the lowest loss, then the first."""
-    scored = {i: trial for i, trial in enumerate(trials) if trial.validation_accuracy is not None}
-    return max(scored, key=lambda i: (scored[i].validation_accuracy, -(scored[i].validation_loss or 0)), default=0)
 
 
 def ranked(topics: list[str], scores: np.ndarray) -> list[TopicScore]:

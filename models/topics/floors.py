@@ -10,7 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Arrays, Detector, Sample, Trial, winner
+from signlab.models.sweeps.trials import Trial, winner
+from signlab.models.topics.detector import Arrays, Detector, Sample
 
 INVERSE_PENALTIES = (1, 10, 100)
 

@@ -7,6 +7,8 @@ from pydantic import field_validator, model_validator
 
 from signlab.models.cache_keys import key_of
 from signlab.models.jobs import File, JobParams, JobResult, Key, Need, NewJob, Record, new_id
+from signlab.models.sweeps.space import Sweep
+from signlab.models.sweeps.trials import Trial
 from signlab.models.topics.detector import Attention, TopicScore
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.report import Data, Outcome
@@ -193,6 +195,23 @@ class TryNetwork(TrainingParams):
     settings: Settings
 
 
+class SearchedNetwork(JobResult):
+    """The trials of a network's search, and the job that trained the winner."""
+
+    trials: list[Trial]
+    winner: Key
+    sweep: Sweep | None = None
+
+
+class SearchNetwork(TrainingParams):
+    """Run a network's search on the validation videos."""
+
+    kind, Result, revision = "topics.search", SearchedNetwork, 1
+
+    settings: Settings  # each point of the sweep changes some of them
+    sweep: Sweep
+
+
 class TestedDetector(JobResult):
     """A trained detector, after its one pass over the test videos."""
 
@@ -216,8 +235,9 @@ class RunNetwork(TrainingParams):
 
     kind, Result, revision, gpu = "topics.run", TestedDetector, 1, True
 
-    trials: list[PlannedTrial]
     seed: int
+    search: Need | None = None
+    trials: list[PlannedTrial] | None = None  # in place of `search`, in rows that 0.1.0 stored
 
 
 class FitDetector(TrainingParams):

@@ -11,7 +11,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from signlab.models.errors import InputError
-from signlab.models.topics.detector import Arrays, Trial, winner
+from signlab.models.sweeps.trials import Trial, winner
+from signlab.models.topics.detector import Arrays
 from signlab.models.topics.floors import scored
 from signlab.models.topics.folds import Fold
 

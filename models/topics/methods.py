@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
+from signlab.models.sweeps.report import how_chosen
 from signlab.models.topics import text
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.jobs import FeatureRecipe
@@ -44,11 +45,11 @@ def _sentences(report: TopicReport, recipes: Mapping[str, FeatureRecipe]) -> Ite
         yield "The majority class is the commonest training topic."
     for result in report.results:
         if result.architecture in NETWORKS:
-            yield _network(result)
+            yield f"{_network(result)}; {_chosen(report, result)}."
         elif result.architecture == "tfidf":
-            yield f"TF-IDF was logistic regression on the transcripts' word weights, {_chosen(result)}."
+            yield f"TF-IDF was logistic regression on the transcripts' word weights; {_chosen(report, result)}."
         elif result.architecture == "best":
-            yield _kernel_ridge(result)
+            yield f"{_kernel_ridge(result)}; {_chosen(report, result)}."
     yield "No test video had a say in any choice. Accuracies have Wilson's 95% interval for the draw of test videos."
     if any(result.over_floor for result in report.results):
         yield "Gains over a floor are paired by test video, and are not corrected for the number of detectors."
@@ -59,9 +60,8 @@ def _source(result: Result) -> str:
     return "transcripts" if result.features == "text" else f"the features '{text.name(result.features)}'"
 
 
-def _chosen(result: Result, by: str = "on validation") -> str:
-    point = text.point(result.search[result.chosen].settings)
-    return f"with {point} chosen {by} among {len(result.search)} settings" if result.search[1:] else "without a search"
+def _chosen(report: TopicReport, result: Result) -> str:
+    return how_chosen(text.search_of(report, result)) if result.search[1:] else "no setting was searched"
 
 
 def _network(result: Result) -> str:
@@ -75,7 +75,7 @@ def _network(result: Result) -> str:
         parts.append(f"{settings['step_dropout']:.0%} of the steps dropped in training")
     seeds = f"from {runs} seeds" if runs > 1 else "once"
     network = f"The {text.name(result.architecture)} on {_source(result)} ({'; '.join(parts)})"
-    return f"{network} was trained {seeds}, {_chosen(result)}."
+    return f"{network} was trained {seeds}"
 
 
 def _kernel_ridge(result: Result) -> str:
@@ -83,10 +83,9 @@ def _kernel_ridge(result: Result) -> str:
     if result.features == "text":
         names = f" ({'; '.join(map(_encoder, result.encoders))})" if result.encoders else ""
         summary = f"their TF-IDF and their mean embedding under pretrained sentence encoders{names}"
-    chosen = _chosen(result, f"by leave-one-{result.left_out}-out cross-validation".replace(" or ", "-or-"))
     return (
         f"'best' on {_source(result)} was kernel ridge classification of {summary}, fitted on the training and "
-        f"validation videos together, {chosen}."
+        "validation videos together"
     )
 
 

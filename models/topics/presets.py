@@ -1,7 +1,5 @@
 """The sizes of each preset, and the settings that a search tries."""
 
-import itertools
-import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -121,11 +119,3 @@ def preset_settings(preset: str, architecture: str, features: str) -> dict[str, 
 def preset_grid(preset: str, architecture: str) -> Grid:
     """A preset searches the learning rate alone, which keeps its sizes. The authors' settings are already chosen."""
     return {} if preset == "authors" else {"learning_rate": _RATES[preset][architecture]}
-
-
-def points(grid: Grid, most: int | None = None) -> list[dict[str, Any]]:
-    """Every combination in order, or a fixed random sample of `most` of them."""
-    every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    if most is None or most >= len(every):
-        return every
-    return [every[i] for i in sorted(random.Random(0).sample(range(len(every)), most))]

@@ -10,7 +10,8 @@ from signlab.models.reports import Failure, StudyReport
 from signlab.models.stats import comparison
 from signlab.models.stats.intervals import wilson
 from signlab.models.stats.sampling import Sampling
-from signlab.models.topics.detector import Trial, winner
+from signlab.models.sweeps.space import Sweep
+from signlab.models.sweeps.trials import Trial, winner
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.folds import LeftOut
 from signlab.models.topics.published import PUBLISHED, Published, is_how2sign
@@ -50,6 +51,7 @@ class Outcome:
     steps: int | None  # of the video on which the FLOPs were measured
     search: list[Trial]
     settings: dict[str, Any]
+    sweep: Sweep | None = None  # of a network
     # Of `best`:
     left_out: LeftOut = "row"  # by its cross-validation
     encoders: list[EncoderVersion] = field(default_factory=list)
@@ -109,6 +111,7 @@ class Result:
     chosen: int  # in `search`
     confusion: list[list[float]]  # [true][predicted] test videos, the mean over runs
     left_out: LeftOut | None = None  # by the cross-validation of `best`; the others have a validation split
+    sweep: Sweep | None = None  # of a network's search
     encoders: list[EncoderVersion] = field(default_factory=list)
 
 
@@ -234,6 +237,7 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
         ],
         settings=first.settings,
         search=first.search,
+        sweep=first.sweep,
         chosen=winner(first.search),
         confusion=counts.mean(axis=0).tolist(),
         left_out=first.left_out if first.architecture == "best" else None,

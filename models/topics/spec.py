@@ -1,13 +1,13 @@
 """A topic study's spec, as users write it in TOML or JSON. docs/topics.md explains each key."""
 
-import math
 from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from signlab.models.errors import InputError, choices
-from signlab.models.fields import Name, Several, Strict
+from signlab.models.fields import Name, Several
+from signlab.models.sweeps.space import Point, Space, Sweep, SweepOptions
 from signlab.models.topics import presets
 from signlab.models.topics.settings import NETWORKS, Settings
 
@@ -33,10 +33,9 @@ FEATURES: dict[str, tuple[Kind, tuple[str, ...]]] = {
     "features": ("precomputed", _ARRAYS),
 }
 ENCODERS = ["sentence-transformers/all-mpnet-base-v2", "intfloat/e5-base-v2"]
-MOST_TRIALS = 500
 
 
-class TopicSpec(Strict):
+class TopicSpec(SweepOptions):
     """Which detectors to train on which features of which videos."""
 
     name: Name = "Topic detection"
@@ -46,8 +45,7 @@ class TopicSpec(Strict):
     runs: int = Field(3, ge=1, le=20)
     preset: Literal["paper", "authors", "cpu", "smoke"] = "cpu"
     training: dict[str, Value] = Field({}, description="Overrides of the preset, for all three networks")
-    search: Literal["published"] | dict[Network, dict[str, Several[Value]]] = {}
-    trials: int | None = Field(None, ge=1, le=MOST_TRIALS, description="Try a random sample of each grid")
+    search: Literal["published"] | dict[Network, Space] = {}
 
     columns: dict[Name, Name] = Field({}, description="features -> the table's column that holds them")
     donor: Name | None = None
@@ -89,24 +87,28 @@ class TopicSpec(Strict):
         """Each (architecture, features) to be trained."""
         return [(a, f) for f in self.features for a in self.architectures if a != "tfidf" or f == "text"]
 
-    def candidates(self, architecture: str, features: str) -> list[tuple[dict[str, Any], Settings]]:
-        """The points of this network's search, each with all its settings."""
-        grid = {k: v for k, v in presets.preset_grid(self.preset, architecture).items() if k not in self.training}
+    def candidates(self, architecture: str, features: str) -> list[tuple[Point, Settings]]:
+        """The points that stand for this network's search, each with all its settings."""
+        base = presets.preset_settings(self.preset, architecture, features) | self.training
+        return [(point, settings_of(base | point, architecture)) for point in self.sweep(architecture).extremes()]
+
+    def sweep(self, architecture: str) -> Sweep:
+        """This network's search: the preset's, but for what the spec fixes or searches itself."""
+        grid: dict[str, Any] = {
+            k: v for k, v in presets.preset_grid(self.preset, architecture).items() if k not in self.training
+        }
         if self.search == "published":
             grid = {k: v for k, v in presets.PUBLISHED_GRIDS[architecture].items() if k not in self.training}
         else:
             grid |= next((own for name, own in self.search.items() if name == architecture), {})
-        size = math.prod(map(len, grid.values()))
-        if size > (100_000 if self.trials else MOST_TRIALS):
-            raise InputError(f"search.{architecture}: {size:,} settings are too many. Shrink it, or set `trials`.")
-        base = presets.preset_settings(self.preset, architecture, features) | self.training
-        return [(point, _settings(base | point, architecture)) for point in presets.points(grid, self.trials)]
+        return Sweep.of(grid, self, f"search.{architecture}", [f.name for f in fields(Settings) if f.type is int])
 
 
 _SETTINGS = TypeAdapter(Settings)
 
 
-def _settings(values: dict[str, Any], architecture: str) -> Settings:
+def settings_of(values: dict[str, Any], architecture: str) -> Settings:
+    """These values, checked, over the defaults. Raises InputError."""
     known = [field.name for field in fields(Settings)]
     for name in values.keys() - set(known):
         raise InputError(f"training or search: there is no setting '{name}'. {choices(name, known)}")

@@ -1,8 +1,7 @@
 """A topic report's figures as text, so that the terminal and the page say the same."""
 
-from collections.abc import Mapping
-
 from signlab.models.reports import Table
+from signlab.models.sweeps.report import Search, trials_tables
 from signlab.models.topics.report import FloorGain, Result, TopicReport
 
 NAMES = {
@@ -46,11 +45,6 @@ def spread(accuracy: float, sd: float | None) -> str:
     return f"{accuracy:.1f}" + (f" ± {sd:.1f}" if sd else "")
 
 
-def point(settings: Mapping[str, object], separator: str = ", ") -> str:
-    """The settings of one trial, as they are written in a spec."""
-    return separator.join(f"{key} = {str(value).lower()}" for key, value in settings.items()) or "as given"
-
-
 def gain(found: FloorGain | None) -> str:
     """A gain over a floor, with its interval and verdict."""
     if found is None:
@@ -84,23 +78,20 @@ def results_table(report: TopicReport) -> Table:
     return Table("results", "Topic detection", caption, header, rows, labels=2)
 
 
-def search_table(report: TopicReport) -> Table:
-    """Every point that each search tried."""
-    rows = [
-        [
-            label(result),
-            point(trial.settings),
-            "diverged" if trial.validation_accuracy is None else f"{trial.validation_accuracy:.1f}",
-            "chosen" if number == result.chosen else "",
-        ]
-        for result in report.results
-        for number, trial in enumerate(result.search)
-        if len(result.search) > 1
-    ]
-    caption = "Validation accuracy chooses, then validation loss."
-    return Table("search", "Settings tried", caption, ["Detector", "Settings", "Val %", ""], rows, labels=2)
+def search_of(report: TopicReport, result: Result) -> Search:
+    """How this detector's settings were chosen."""
+    videos, basis = report.videos, f"on {report.videos['val']:,} validation videos"
+    if result.left_out:
+        scheme = f"leave-one-{result.left_out}-out".replace(" or ", "-or-")
+        basis = f"by {scheme} cross-validation on {videos['train'] + videos['val']:,} training and validation videos"
+    return Search.of(label(result), basis, result.sweep, result.search)
+
+
+def searches(report: TopicReport) -> list[Search]:
+    """One for each detector."""
+    return [search_of(report, result) for result in report.results]
 
 
 def all_tables(report: TopicReport) -> list[Table]:
     """Those that have rows, the results first."""
-    return [table for table in (results_table(report), search_table(report)) if table.rows] if report.results else []
+    return [results_table(report), *trials_tables(searches(report))] if report.results else []

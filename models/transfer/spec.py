@@ -1,9 +1,10 @@
 """A study's spec, as users write it in TOML or JSON. docs/studies.md explains each key."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, WrapValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, ValidationError, WrapValidator, model_validator
 
 from signlab.models.arms import ARMS, Arm, Invention, Stage, Tidy, registry
 from signlab.models.corpus.skeleton import NODES
@@ -11,6 +12,7 @@ from signlab.models.errors import InputError, choices, listing
 from signlab.models.fields import AnyOf, Name, Several, Strict
 from signlab.models.recipes import LARGEST, Precision, Preset, preset_for, traits_of
 from signlab.models.stats.comparison import MAX_DONORS
+from signlab.models.sweeps.space import Point, Range, Space, Sweep, SweepOptions
 
 Method = Literal["finetune", "prototype"]
 Corpora = Annotated[
@@ -66,6 +68,33 @@ class ArmSpec(Strict):
     training: TrainingSpec = TrainingSpec()
     finetune: Schedule = Schedule()
     checkpoints: Several[Name] | None = Field(None, description="Ids of imported donors, used in place of training")
+    search: Space = Field({}, description="setting -> the values to try. Validation signers choose among them")
+
+    def at(self, point: Mapping[str, Any], field: str) -> "ArmSpec":
+        """This arm with one point of its search filled in. `field` names the arm in the spec, for refusals."""
+        given = self.model_dump(exclude_unset=True, exclude={"search"})
+        for setting, value in point.items():
+            table, _, key = setting.rpartition(".")
+            (given.setdefault(table, {}) if table else given)[key] = value
+        try:
+            return ArmSpec.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            setting = ".".join(map(str, first["loc"][: 2 if first["loc"][0] in _TABLES else 1]))
+            problem = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
+            raise InputError(f"{field}.search.{setting}: {point.get(setting)!r} {problem}.") from None
+
+
+_TABLES: dict[Any, type[Schedule]] = {"training": TrainingSpec, "finetune": Schedule}
+_SEARCHABLE = {
+    **{
+        key: field
+        for key, field in ArmSpec.model_fields.items()
+        if key not in (*_TABLES, "donor", "checkpoints", "search")
+    },
+    **{f"{name}.{key}": field for name, table in _TABLES.items() for key, field in table.model_fields.items()},
+}
+_WHOLE_NUMBERS = {setting for setting, field in _SEARCHABLE.items() if field.annotation == int | None}
 
 
 class AuditSpec(Strict):
@@ -74,12 +103,16 @@ class AuditSpec(Strict):
     tracked: float = Field(1.0, gt=0, le=1, description="The share of a clip's frames that must have both hands")
 
 
-class StudySpec(Strict):
+class StudySpec(SweepOptions):
     """A transfer study: arms × donor seeds × targets × shots × evaluation seeds × methods."""
 
     name: Name = "Untitled study"
     donor: Corpora | None = Field(None, description="A corpus, or several to pool")
     targets: Annotated[Several[Name], Field(max_length=50)]
+    validation: Annotated[AnyOf[Name], Field(max_length=20)] = Field(
+        [],
+        description="Corpora that judge a search's trials. By default, the targets' signers who are not tested",
+    )
     arms: Annotated[Several[Name], Field(max_length=30)] = ["standard", "mirrored"]
     arm: dict[Name, ArmSpec] = {}
     donor_seeds: Seeds | dict[Name, Seeds] = 3
@@ -116,8 +149,11 @@ class StudySpec(Strict):
                 raise InputError(f"arm.{name}: this arm is defined but not used. Add it to `arms`.")
             if name in ARMS:
                 raise InputError(f'arm.{name}: this name is built in. Choose another, with base = "{name}".')
+        self._check_searches()
         for name in self.arms:
-            if self.resolved_arm(name).phonology and not self.phonology:
+            sweep = self.sweeps.get(name)
+            variants = [self.at(name, point).resolved_arm(name) for point in (sweep.extremes() if sweep else [{}])]
+            if any(arm.phonology for arm in variants) and not self.phonology:
                 raise InputError(f"phonology: the arm '{name}' needs a table of each word's features. Add `phonology`.")
             if self.checkpoints(name) and self.arm[name].donor:
                 raise InputError(f"arm.{name}.donor: an arm with `checkpoints` is not trained. Remove one of the two.")
@@ -133,10 +169,45 @@ class StudySpec(Strict):
                 raise InputError(f"{key}: '{corpus}' is not a corpus of this study. {choices(corpus, self.corpora)}")
         return self
 
+    def _check_searches(self) -> None:
+        searches = {name: own.search for name, own in self.arm.items() if own.search}
+        for key in ("validation", *SweepOptions.model_fields):
+            if getattr(self, key) and not searches:
+                raise InputError(f"{key}: this is for a search, and no arm has one. Add [arm.NAME.search].")
+        for corpus in set(self.validation) & {*self.donor_corpora, *self.targets}:
+            raise InputError(f"validation: {corpus} is a target or a donor corpus of this study. Name another one.")
+        for name, space in searches.items():
+            field, own = f"arm.{name}.search", self.arm[name]
+            if own.checkpoints:
+                raise InputError(f"{field}: a winner is tested with fresh donors, so it cannot have `checkpoints`.")
+            for setting in space.keys() - _SEARCHABLE.keys():
+                raise InputError(f"{field}: there is no setting '{setting}' to search. {choices(setting, _SEARCHABLE)}")
+            if isinstance(space.get("training.width"), Range):
+                raise InputError(f"{field}.training.width: widths go in steps of 8, so list the ones to try.")
+            if "finetune" not in self.methods and any(setting.startswith("finetune.") for setting in space):
+                raise InputError(f'{field}: this study does not fine-tune. Add "finetune" to `methods`.')
+
+    @property
+    def sweeps(self) -> dict[str, Sweep]:
+        """By arm, for those that have a search."""
+        searched = ((name, own.search) for name, own in self.arm.items() if own.search)
+        return {name: Sweep.of(space, self, f"arm.{name}.search", _WHOLE_NUMBERS) for name, space in searched}
+
+    def at(self, arm: str, point: Point) -> Self:
+        """This spec with one point of the arm's search in place of the search."""
+        if not point:
+            return self
+        return self.model_copy(update={"arm": self.arm | {arm: self.arm[arm].at(point, f"arm.{arm}")}})
+
+    def _own(self, name: str) -> ArmSpec:
+        """Until a search has a winner, its first point stands for it."""
+        own = self.arm.get(name, ArmSpec(base=name))
+        return own.at(self.sweeps[name].first(), f"arm.{name}") if own.search else own
+
     @property
     def corpora(self) -> list[str]:
         """The names of all the corpora that the study reads, each once."""
-        return list(dict.fromkeys([*self.donor_corpora, *self.targets]))
+        return list(dict.fromkeys([*self.donor_corpora, *self.targets, *self.validation]))
 
     @property
     def donor_corpora(self) -> list[str]:
@@ -159,7 +230,7 @@ class StudySpec(Strict):
 
     def resolved_arm(self, name: str) -> Arm:
         """The arm of this name: its base with the spec's changes and the preset's inputs, checked."""
-        own = self.arm.get(name, ArmSpec(base=name))
+        own = self._own(name)
         if own.base not in ARMS:
             where, way = (
                 (f"arm.{name}.base", "") if name in self.arm else ("arms", f" Or define it under [arm.{name}].")
@@ -191,7 +262,7 @@ class StudySpec(Strict):
 
     def recipes(self, arm: str, memory: float) -> Preset:
         """The preset, under the study's overrides and then the arm's, fitted to a worker with this many bytes."""
-        encoder, own = self.resolved_arm(arm).encoder, self.arm.get(arm, ArmSpec(base=arm))
+        encoder, own = self.resolved_arm(arm).encoder, self._own(arm)
         preset = preset_for(self.preset, encoder, ARMS[own.base].encoder)
         training = self.training.model_dump(exclude_none=True) | own.training.model_dump(exclude_none=True)
         if not traits_of(encoder).ensemble:

@@ -18,7 +18,7 @@ RATES = {"rate": {"low": 1e-5, "high": 1.0, "log": True}, "layers": {"low": 1, "
 
 
 def sweep_of(space, **options):
-    return Sweep.of(TypeAdapter(Space).validate_python(space), SweepOptions(**options), "search")
+    return Sweep.of(TypeAdapter(Space).validate_python(space), SweepOptions(**options), "search", ["layers"])
 
 
 def peaked(points, share):

@@ -21,14 +21,19 @@ class Lab:
         app = create_app(self.store, dashboard=False)
         self.api = TestClient(app, base_url="http://signlab/api/v1/", headers={"Authorization": "Bearer t"})
 
-    def work(self) -> list[str]:
+    def work(self, most: int = 10**6) -> list[str]:
         """Run jobs until none is ready, and return their kinds."""
         kinds = []
-        while claimed := self.claim():
+        while len(kinds) < most and (claimed := self.claim()):
             lease, kind = claimed
             answer = outcome(self.store, lease)
             with self.store.write() as db:
-                lease.finish(db, answer["result"]) if "result" in answer else lease.fail(db, answer["error"])
+                if "waiting" in answer:
+                    lease.give_back(db)
+                elif "result" in answer:
+                    lease.finish(db, answer["result"])
+                else:
+                    lease.fail(db, answer["error"])
             kinds.append(kind)
         return kinds
 

@@ -17,7 +17,7 @@ def test_keys_are_pinned(lab):
     """A key covers every setting, defaults included. One that changes here makes users' stored work run again."""
     (lab.data / "topics.tsv").write_text(table())
     report = lab.report(architectures=["lstm", "tfidf"], training={"learning_rate": 0.01, "epochs": 1})
-    assert [result["detectors"][0]["id"] for result in report["results"]] == ["ec1c418057b14637", "cd65f3e5f6679407"]
+    assert [result["detectors"][0]["id"] for result in report["results"]] == ["8e4b9eda7e98a2fc", "cd65f3e5f6679407"]
     assert embedding(E5) == "70520add1f2100ae"
     assert TrackVideo(location=Location(("/a.mp4",), "video", "s"), tracker="t").key() == "31f91bb953e6d99c"
 

@@ -10,8 +10,8 @@ from sklearn.metrics import f1_score
 from signlab.app.validation import parse
 from signlab.models.errors import InputError
 from signlab.models.stats.intervals import wilson
+from signlab.models.sweeps.trials import Trial
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.detector import Trial
 from signlab.models.topics.report import Data, Run, findings
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import FEATURES, TopicSpec

@@ -8,7 +8,7 @@ import torch
 
 from signlab.models.clips import best_device
 from signlab.models.errors import DivergedError
-from signlab.models.topics.detector import Trial, winner
+from signlab.models.sweeps.trials import Trial, winner
 from signlab.models.topics.networks import Shape
 from signlab.models.topics.neural import NeuralDetector
 from signlab.models.topics.settings import NETWORKS, Settings

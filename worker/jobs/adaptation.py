@@ -71,11 +71,12 @@ def landmarks(job: RunningJob[MatchLandmarks]) -> Filled:
 
 
 def _clips(job: RunningJob[OnTarget]) -> Clips:
-    return _prepared(job.store, job.params.corpus, job.params.view, job.params.arm)
+    return prepared_clips(job.store, job.params.corpus, job.params.view, job.params.arm)
 
 
 @lru_cache(maxsize=4)
-def _prepared(store: Store, version: str, view: View, arm: Arm) -> Clips:
+def prepared_clips(store: Store, version: str, view: View, arm: Arm) -> Clips:
+    """A corpus as this arm reads it. The last few stay in the slot's memory."""
     return Clips.prepare(open_version(store, version).corpus, view, arm)
 
 

@@ -10,8 +10,10 @@ import torch
 
 from signlab.models.clips import best_device
 from signlab.models.errors import DivergedError
+from signlab.models.sweeps.space import Sweep
+from signlab.models.sweeps.trials import Trial, winner
 from signlab.models.topics.best import Best
-from signlab.models.topics.detector import Detector, Trial, ranked, winner
+from signlab.models.topics.detector import Detector, ranked
 from signlab.models.topics.floors import Majority, Tfidf, scored
 from signlab.models.topics.folds import LeftOut
 from signlab.models.topics.jobs import (
@@ -33,6 +35,7 @@ from signlab.models.topics.training import Epoch, best_epoch, train
 from signlab.worker.job import RunningJob
 from signlab.worker.topics import storage
 from signlab.worker.topics.dataset import Dataset
+from signlab.worker.topics.searching import searched
 
 _SEARCH_SEED = 0
 
@@ -49,16 +52,15 @@ def trial(job: RunningJob[TryNetwork]) -> TrainedNetwork:
 def run(job: RunningJob[RunNetwork]) -> TestedDetector:
     """The run with the search's seed is the winning trial itself."""
     params, dataset = job.params, storage.load_dataset(job, job.params.dataset)
-    results = [job.result(planned.job, TrainedNetwork) for planned in params.trials]
-    trials = [Trial(t.point, **dict(r.validation)) for t, r in zip(params.trials, results, strict=True)]
-    chosen = results[winner(trials)]
+    search = searched(job)
+    chosen = job.result(search.winner, TrainedNetwork)
     if chosen.settings and params.seed != _SEARCH_SEED:
         chosen = _trained(job, dataset, chosen.settings, params.seed)
     if not (chosen.detector and chosen.settings):
         raise DivergedError("Training diverged at every point of the search. Try a lower `learning_rate`.")
     detector = storage.load_detector(job, params.architecture, chosen.detector)
     point = Trial(asdict(chosen.settings), **dict(chosen.validation))
-    return _tested(job, dataset, detector, chosen.detector, trials, point, params.seed)
+    return _tested(job, dataset, detector, chosen.detector, search.trials, point, params.seed, sweep=search.sweep)
 
 
 def fit(job: RunningJob[FitDetector]) -> TestedDetector:
@@ -139,6 +141,7 @@ def _tested(
     chosen: Trial,
     seed: int = 0,
     left_out: LeftOut = "row",
+    sweep: Sweep | None = None,
 ) -> TestedDetector:
     """Score each test video alone and whole, exactly as a new one would be."""
     videos: list[dict[str, Any]] = []
@@ -171,6 +174,7 @@ def _tested(
             flops=detector.flops(typical),
             steps=steps,
             search=trials,
+            sweep=sweep,
             settings=chosen.settings,
             left_out=left_out,
             encoders=[encoder.version for encoder in detector.encoders] if isinstance(detector, Best) else [],

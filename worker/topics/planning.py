@@ -16,10 +16,9 @@ from signlab.models.topics.jobs import (
     GatherFeatures,
     Location,
     PlannedDetector,
-    PlannedTrial,
     RunNetwork,
+    SearchNetwork,
     TrackVideo,
-    TryNetwork,
 )
 from signlab.models.topics.report import Data
 from signlab.models.topics.sentences import fastest_precision
@@ -122,14 +121,11 @@ class Planner:
             embeddings = list(self._embeddings(dataset)) if (architecture, features) == ("best", "text") else []
             fitting = FitDetector(architecture=architecture, dataset=dataset, embeddings=embeddings)
             return [self.jobs.add(fitting, f"Fit {title}")]
-        trials = []
-        for point, settings in self.spec.candidates(architecture, features):
-            values = ", ".join(f"{name} {value:g}" for name, value in point.items())
-            trial = TryNetwork(architecture=architecture, dataset=dataset, settings=settings)
-            job = self.jobs.add(trial, f"Try {title}: {values}" if values else f"Try {title}")
-            trials.append(PlannedTrial(job=job, point=point))
+        settings, sweep = self.spec.candidates(architecture, features)[0][1], self.spec.sweep(architecture)
+        searching = SearchNetwork(architecture=architecture, dataset=dataset, settings=settings, sweep=sweep)
+        search = self.jobs.add(searching, f"Search the settings of {title}")
         runs = [
-            RunNetwork(architecture=architecture, dataset=dataset, trials=trials, seed=seed)
+            RunNetwork(architecture=architecture, dataset=dataset, search=search, seed=seed)
             for seed in range(self.spec.runs)
         ]
         return [self.jobs.add(run, f"Run {run.seed + 1} of {title}") for run in runs]

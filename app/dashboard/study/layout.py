@@ -4,7 +4,7 @@ from typing import Any
 
 from signlab.app.dashboard import components
 from signlab.app.dashboard.curves import live_curves
-from signlab.app.dashboard.study import cells, checks, mechanism, results
+from signlab.app.dashboard.study import cells, checks, mechanism, results, search
 from signlab.app.dashboard.study.view import Layout, StudyView, Tabs, TransferView
 from signlab.app.links import link
 from signlab.app.operations import reports, studies
@@ -13,8 +13,9 @@ from signlab.app.viewer import viewer
 
 
 def _tabs(view: TransferView) -> Tabs:
-    tabs = {"results": results, "checks": checks, "mechanism": mechanism, "cells": cells}
-    return {name: tab.render for name, tab in tabs.items() if view.record.kind == "transfer" or tab is not mechanism}
+    tabs = {"results": results, "search": search, "checks": checks, "mechanism": mechanism, "cells": cells}
+    absent = {search: not view.report.searches, mechanism: view.record.kind != "transfer"}
+    return {name: tab.render for name, tab in tabs.items() if not absent.get(tab)}
 
 
 def _actions(record: studies.StudyDetail) -> list[Any]:

@@ -15,7 +15,7 @@ from signlab.app.study_kinds import kind_named
 from signlab.models.reports import StudyReport, Table
 from signlab.models.transfer.report.records import Report
 
-_BADGED = ("Verdict", "Audit", "Reading")
+_BADGED = ("Verdict", "Audit", "Reading", "Outcome")
 
 
 R = TypeVar("R", bound=StudyReport)

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from signlab.models.arms import Arm
 from signlab.models.jobs import Key
 from signlab.models.recipes import Precision, Recipe, View
+from signlab.models.sweeps.space import Point, Sweep
+from signlab.models.sweeps.trials import Trial
 
 Subset = Literal["all", "tracked", "random"]
 Floor = Literal["untrained", "scratch", "landmarks"]
@@ -148,6 +150,31 @@ class AuditPlan(BaseModel):
     auditable: bool
 
 
+class Validation(BaseModel):
+    """The clips of one corpus on which searches judge their trials."""
+
+    corpus: CorpusUse
+    signers: list[str]  # or whatever else the corpus is split by
+    episodes: list[list[Key]]  # by evaluation seed, then by k
+
+
+class Attempt(BaseModel):
+    """A point of a search, and the job that scores it."""
+
+    settings: Point
+    job: Key | None  # None if the settings do not go together
+    early: bool  # it is trained only as far as a pruner needs
+
+
+class SearchPlan(BaseModel):
+    """An arm's search. The arm has no donors until it has ended."""
+
+    sweep: Sweep
+    method: str  # by which trials are judged
+    attempts: list[Attempt] = []  # so far
+    trials: list[Trial] = []  # once it has ended
+
+
 class Plan(BaseModel):
     """All that a study consists of. It has a cell wherever a series meets an episode."""
 
@@ -163,6 +190,8 @@ class Plan(BaseModel):
     floors_of: dict[str, list[str]] = {}  # by arm: the series of its floors
     scratch: Recipe | None = None  # by which the first arm's network is trained from scratch, as a floor
     audits: list[AuditPlan] = []
+    searches: dict[str, SearchPlan] = {}  # by arm
+    validation: list[Validation] = []
     algorithm: int = 1  # `recipes.ALGORITHM` when it was planned
     memory: float = 0  # bytes, to which the micro-batches were fitted
     in_language: bool = False
@@ -185,14 +214,20 @@ class Plan(BaseModel):
 
     @property
     def corpora(self) -> list[CorpusUse]:
-        """The donor corpora and the targets, each once, with pools taken apart."""
+        """The donor corpora, the targets and the validation corpora, each once, with pools taken apart."""
         uses = [self.donor, *(settings.donor for settings in self.settings.values()), *self.targets]
+        uses += [part.corpus for part in self.validation]
         return list({part.name: part for use in uses if use for part in use.parts or [use]}.values())
 
     @property
     def donor_titles(self) -> str:
         """What the arms' donors learnt from, each once."""
         return " or ".join(dict.fromkeys(use.title if use else "imported" for use in map(self.donor_of, self.arms)))
+
+    @property
+    def searching(self) -> list[str]:
+        """The arms whose search has not ended."""
+        return [arm for arm, search in self.searches.items() if not search.trials]
 
     def donor_of(self, arm: str) -> CorpusUse | None:
         """What the arm's donors learnt from, if they are trained here."""

@@ -1,18 +1,22 @@
 """Planning a study from its spec, and giving a stored plan more donors."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 
 from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
-from signlab.models.recipes import ALGORITHM, Precision, from_scratch
+from signlab.models.recipes import ALGORITHM, Precision
 from signlab.models.stats.comparison import MAX_DONORS
 from signlab.models.transfer.jobs.donor import TrainDonor
+from signlab.models.transfer.jobs.sweep import DonorSize, SearchArm
 from signlab.models.transfer.planning.donors import DonorData
 from signlab.models.transfer.planning.plan import ArmPlan, DonorPlan, Plan
+from signlab.models.transfer.planning.search import add_floors_when_settled, plan_search
 from signlab.models.transfer.planning.selection import refuse_shared_clips, select, shared_view
 from signlab.models.transfer.planning.targets import draw_target
 from signlab.models.transfer.planning.tasks import Planned
+from signlab.models.transfer.planning.validation import draw_validation, with_fixed_test
 from signlab.models.transfer.spec import StudySpec
 
 MAX_CELLS = 200_000
@@ -33,6 +37,8 @@ def plan_study(
             )
     memory = spec.memory or memory
     selections = {name: select(spec, sources[name]) for name in spec.corpora}
+    if (sweeps := spec.sweeps) and not spec.validation:
+        selections |= {name: with_fixed_test(selections[name], max(spec.shots)) for name in spec.targets}
     for donor, target in product(spec.donor_corpora, spec.targets):
         refuse_shared_clips(selections[donor], selections[target])
     view, notes = shared_view(spec, list(selections.values()))
@@ -49,6 +55,7 @@ def plan_study(
         donor=pools[tuple(spec.donor)].use if spec.donor else None,
         view=view,
         algorithm=ALGORITHM,
+        searches={arm: plan_search(spec, sweep) for arm, sweep in sweeps.items()},
         memory=memory,
         in_language=spec.in_language,
         mechanism=spec.mechanism,
@@ -79,10 +86,23 @@ def plan_study(
         planned.episodes |= drawn.episodes
     if spec.eval_seeds == 1:
         plan.notes.append("With one evaluation seed, a target's interval cannot cover the draw of episodes.")
+    if sweeps:
+        validation = draw_validation(spec, selections)
+        plan.validation = validation.parts
+        plan.notes += validation.notes
+        planned.episodes |= validation.episodes
+    for arm in sweeps:
+        # Every point of the search borrows from these, so they need the phonology table if any point may.
+        pool, settings = data[arm], plan.settings[arm]
+        every = replace(settings.arm, phonology=float(bool(spec.phonology)))
+        likes = {size: pool.training(every, settings.training, view, 0, size) for size in sizes}
+        own_sizes = [DonorSize(size=size, clips=len(pool.split(size)[0]), like=like) for size, like in likes.items()]
+        planned.tasks.add(SearchArm(arm=arm, sizes=own_sizes), f"Search the settings of {arm}")
+        planned.files |= pool.files
 
     # Seed by seed, so that the comparison fills in early.
     for size, seed, arm in product(sizes, range(max(map(spec.seeds, spec.arms))), spec.arms):
-        if seed >= spec.seeds(arm):
+        if seed >= spec.seeds(arm) or arm in sweeps:
             continue
         if arm in data:
             pool, settings = data[arm], plan.settings[arm]
@@ -91,10 +111,7 @@ def plan_study(
             planned.files |= pool.files
         elif size == 1:
             planned.add_series(DonorPlan(id=spec.checkpoints(arm)[seed], arm=arm, seed=seed))
-    if spec.floors:
-        first = plan.settings[spec.arms[0]]
-        plan.scratch = from_scratch(first.training, first.finetune, spec.preset)
-        planned.add_floors()
+    add_floors_when_settled(spec, planned)
     return planned
 
 

@@ -8,7 +8,7 @@ from signlab.models.cache_keys import key_of
 from signlab.models.corpus.splits import matched_subset
 from signlab.models.errors import InputError, listing
 from signlab.models.fewshot.episodes import Episode, draw_episodes
-from signlab.models.transfer.planning.plan import AuditPlan, EpisodePlan, Subset
+from signlab.models.transfer.planning.plan import AuditPlan, CorpusUse, EpisodePlan, Subset
 from signlab.models.transfer.planning.selection import Selection
 from signlab.models.transfer.spec import StudySpec
 
@@ -32,8 +32,7 @@ def draw_target(spec: StudySpec, target: Selection) -> TargetEpisodes:
 
     def add(subset: Subset, episodes: list[Episode]) -> None:
         for episode in episodes:
-            key = key_of(target.use.version, target.use.split_by, episode.eval_seed, episode.support, episode.test)
-            drawn.episodes[key] = episode
+            drawn.episodes[key := episode_key(target.use, episode)] = episode
             named = target.use.split_by != "clip"
             drawn.plans.append(
                 EpisodePlan(
@@ -77,6 +76,11 @@ def draw_target(spec: StudySpec, target: Selection) -> TargetEpisodes:
             add("tracked", good)
             add("random", matched)
     return drawn
+
+
+def episode_key(corpus: CorpusUse, episode: Episode) -> str:
+    """Equal episodes have equal keys, in any study."""
+    return key_of(corpus.version, corpus.split_by, episode.eval_seed, episode.support, episode.test)
 
 
 def _fewest_words(episodes: list[Episode]) -> int:

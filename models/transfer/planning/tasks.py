@@ -56,17 +56,15 @@ class Planned:
         `like` is any donor of the same `clips`: it lends its corpora, split, view and phonology table, and its
         precision if the settings name none.
         """
-        plan, trained = self.plan, settings.arm.at("donor")
+        plan = self.plan
         settings = plan.settings[arm] = settings.in_precision(settings.training.precision or like.recipe.precision)
         if arm not in plan.arms:
             plan.arms = [*plan.arms, arm]
         use = plan.donor_of(arm)
         assert use
-        changes = {"arm": trained, "recipe": settings.training, "packages": packages(trained)}
-        changes["phonology"] = like.phonology if trained.phonology else {}
         for seed in sorted(set(seeds) - {d.seed for d in plan.donors if (d.arm, d.size) == (arm, size)}):
             donor = DonorPlan(id="", arm=arm, seed=seed, size=size, clips=clips)
-            training = like.model_copy(update=changes | {"seed": seed})
+            training = training_of(like, settings.arm, settings.training, seed)
             donor.id = self.tasks.add(training, f"Train {_title(donor)} on {use.title}")
             self.add_series(donor)
             if occlusion:
@@ -139,6 +137,13 @@ class Planned:
                 embedding=embeddings.get(target.name),
             )
             self.tasks.add(fill, f"{verb} {title} on {target.title}")
+
+
+def training_of(like: TrainDonor, arm: Arm, recipe: Recipe, seed: int) -> TrainDonor:
+    """The job that trains a donor on the same clips as `like`, with these settings."""
+    arm = arm.at("donor")
+    changes = {"arm": arm, "recipe": recipe, "seed": seed, "packages": packages(arm)}
+    return like.model_copy(update=changes | {"phonology": like.phonology if arm.phonology else {}})
 
 
 def _title(donor: DonorPlan) -> str:

@@ -7,6 +7,7 @@ from signlab.models.transfer.planning.plan import synthetic_mark
 from signlab.models.transfer.report import accuracies, floors, gains, probes, text
 from signlab.models.transfer.report.records import Audit, Report, Target
 from signlab.models.transfer.report.results import Results
+from signlab.models.transfer.report.searches import searches
 
 
 def build_report(results: Results, id: str, name: str, state: str, failures: Sequence[Failure] = ()) -> Report:
@@ -40,6 +41,7 @@ def build_report(results: Results, id: str, name: str, state: str, failures: Seq
         accuracies=accuracies.accuracies(results),
         floors=floors.floor_accuracies(results),
         floor_gains=floors.floor_gains(results),
+        searches=searches(results),
         signers=gains.signer_gains(results),
         advice=gains.advice(results),
         in_language=accuracies.in_language(results),

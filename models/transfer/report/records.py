@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from signlab.models.reports import StudyReport
 from signlab.models.stats.comparison import Verdict
+from signlab.models.sweeps.report import Search
 from signlab.models.transfer.planning.plan import AuditPlan, CorpusUse, Subset
 
 
@@ -235,6 +236,7 @@ class Report(StudyReport):
     accuracies: list[Accuracy]
     floors: list[FloorAccuracy]
     floor_gains: list[FloorGain]
+    searches: list[Search] = []
     signers: list[SignerGain]
     advice: list[Advice]
     in_language: list[InLanguage]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from signlab.models.reports import Table
+from signlab.models.sweeps.report import trials_tables
 from signlab.models.transfer.report.probes import MIN_OCCLUSION_CLIPS
 from signlab.models.transfer.report.records import Fall, FloorGain, Gain, Report
 from signlab.models.transfer.report.text import (
@@ -323,4 +324,4 @@ def all_tables(report: Report) -> list[Table]:
     parts = (accuracies, *checks, occlusion, readability, agreement, signers)
     corpora = [donor_corpora(report)] if report.donors_differ else []
     tables = (gains(report), populations(report), *by_shots, *corpora, *(part(report) for part in parts))
-    return [table for table in tables if table.rows]
+    return [table for table in (*tables, *trials_tables(report.searches)) if table.rows]

@@ -90,6 +90,9 @@ def answer(report: Report) -> str:
         overall = [row for row in overall if row.method == method]
         body = joined([f"{row.arm} {_finding(row)} {_figures(row)}" for row in overall])
         body = body and f"against {report.arms[0]} with {method_name(method)}, {body}"
+    if searching := [search.name for search in report.searches if search.chosen is None]:
+        state = "is still being searched" if report.state in ("queued", "running") else "has no winner"
+        return f"No answer yet: {joined([f'the arm {arm} {state}' for arm in searching])}."
     if not body:
         return (
             "No answer yet: each arm needs a donor with all its cells."
@@ -101,8 +104,16 @@ def answer(report: Report) -> str:
     if report.synthetic_mark == "synthetic":
         lead, remark = [*lead, "on synthetic data"], ""
     sentence = ", ".join([*lead, body]) if lead or len(report.arms) > 1 else f"the arm {body}"
-    rest = [*_disagreement(report, overall), *_looks(overall), _against_floors(report)]
+    rest = [*_disagreement(report, overall), *_looks(overall), *_searched(report), _against_floors(report)]
     return " ".join(filter(None, [remark, f"{sentence[0].upper()}{sentence[1:]}.", *rest]))
+
+
+def _searched(report: Report) -> list[str]:
+    return [
+        f"The settings of {search.name} were chosen among {counted([len(search.trials)], 'trial')}, "
+        "none of which met a test clip."
+        for search in report.searches
+    ]
 
 
 def _against_floors(report: Report) -> str:
