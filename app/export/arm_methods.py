@@ -47,7 +47,7 @@ def describe_arm(plan: Plan, name: str) -> dict[str, str]:
         return {}
     arm, recipe, corpus = settings.arm, settings.training, plan.donor_of(name)
     clips = next(donor.clips for donor in plan.donors if donor.arm == name and donor.size == 1)
-    said = {"imported": "They were imported, not trained in this study."}
+    said = {"imported": f"They were trained outside this study{f', on {corpus.title}' if corpus else ''}."}
     if clips and corpus:
         said = {
             "corpus": f"Donors were trained on {clips} clips of {describe_corpus(corpus)}.",

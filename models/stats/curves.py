@@ -13,10 +13,13 @@ MIN_POINTS = 10
 
 
 class Trace(NamedTuple):
+    """One metric's values over the steps of a run."""
+
     steps: np.ndarray  # never falling
     values: np.ndarray  # NaN and infinity included
 
     def at(self, places: np.ndarray | slice) -> "Trace":
+        """The points at these indices."""
         return Trace(self.steps[places], self.values[places])
 
 
@@ -31,6 +34,7 @@ class Band(NamedTuple):
 
 
 def between(trace: Trace, start: float | None, end: float | None) -> Trace:
+    """The points from step `start` to step `end`, both included. None is no limit."""
     first = 0 if start is None else np.searchsorted(trace.steps, start)
     last = None if end is None else np.searchsorted(trace.steps, end, "right")
     return trace.at(slice(first, last))

@@ -30,6 +30,8 @@ class Share:
 
 @dataclass(frozen=True)
 class Icc:
+    """The shares of a measure's variance that go with the signer, with the word, and with neither."""
+
     signer: Share
     word: Share
     rest: Share

@@ -100,9 +100,12 @@ def test_the_methods_claim_no_training_that_was_done_elsewhere():
     assert "train" not in text.lower()
     plan = planned(donor="made", arms=["mine", "standard"], arm={"mine": {"checkpoints": ["a" * 16, "b" * 16]}})
     mine, standard = methods_paragraph(filled(plan)).split("The arm ")[1:]
-    assert "imported" in mine and "CTR-GCN" not in mine and "made" not in mine
+    assert "outside this study." in mine and "CTR-GCN" not in mine and "made" not in mine
     assert "CTR-GCN" in standard and "like mine" not in standard
     assert plan.synthetic_arms == ["standard"]
+    plan.settings["mine"].donor = plan.donor  # as when the checkpoints' files name their corpus
+    assert "outside this study, on made (synthetic)." in methods_paragraph(filled(plan))
+    assert plan.synthetic_arms == ["mine", "standard"]
 
 
 def test_the_methods_tell_of_looks_and_of_clips_left_out():

@@ -30,7 +30,7 @@ def test_the_report_has_every_part(report):
     assert report["answer"].startswith("On synthetic data, against standard, mirrored")
     assert len(report["cells"]) == 2 * 2 * 2 * 2 * 2
     assert all(0 <= donor["in_language"] <= 100 for donor in report["donors"])
-    assert {row["floor"] for row in report["floors"]} == {"chance", "scratch", "landmarks"}
+    assert {row["floor"] for row in report["floors"]} == {"chance", "untrained", "scratch", "landmarks"}
     assert {row["subset"] for row in report["audit_gains"]} == {"all", "tracked", "random"}
     assert {row["size"] for row in report["scaling"]} == {0.5, 1}
     assert {row["status"] for row in report["occlusion"]} == {"unresolved"}

@@ -230,10 +230,9 @@ class Plan(BaseModel):
         return [arm for arm, search in self.searches.items() if not search.trials]
 
     def donor_of(self, arm: str) -> CorpusUse | None:
-        """What the arm's donors learnt from, if they are trained here."""
-        if any(donor.arm == arm and not donor.clips for donor in self.donors):
-            return None
-        return (self.settings[arm].donor if arm in self.settings else None) or self.donor
+        """What the arm's donors learnt from, where that is known."""
+        own = self.settings[arm].donor if arm in self.settings else None
+        return own if own or any(donor.arm == arm and not donor.clips for donor in self.donors) else self.donor
 
     def seeds(self) -> dict[str, int]:
         """How many donors each arm has that is trained here."""
