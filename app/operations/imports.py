@@ -81,7 +81,7 @@ def under_way(store: Store) -> dict[str, jobs.JobDetail]:
 
 def latest_change(store: Store, name: str) -> jobs.JobDetail | None:
     """The last job that was asked to import or mirror this corpus."""
-    changes = select(Job.id).where(Job.kind.in_((KIND, MirrorCorpus.kind)), name == _CORPUS)
+    changes = select(Job.id).where(Job.kind.in_((KIND, MirrorCorpus.kind)), _CORPUS.in_([name]))
     with store.read() as db:
         job = db.scalar(changes.order_by(Job.position.desc()).limit(1))
     return jobs.get_job(store, job) if job else None

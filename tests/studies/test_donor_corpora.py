@@ -74,10 +74,10 @@ def test_the_form_turns_a_pool_into_an_arm_for_each_corpus():
     given = {"donor": ["a", "b"], "arms": ["best", "x", "y"], "arm": {"x": {"pairs": 0}, "y": {"donor": "b"}}}
     spec = _apart(StudySpec(**SPEC | given | {"donor_seeds": {"best": 2, "x": 3, "y": 4}}))
     assert [(arm, spec.arm[arm].base, spec.donors(arm), spec.seeds(arm)) for arm in spec.arms] == [
-        ("best on a", "best", ["a"], 2),
-        ("best on b", "best", ["b"], 2),
-        ("x on a", "standard", ["a"], 3),
-        ("x on b", "standard", ["b"], 3),
+        ("best from a", "best", ["a"], 2),
+        ("best from b", "best", ["b"], 2),
+        ("x from a", "standard", ["a"], 3),
+        ("x from b", "standard", ["b"], 3),
         ("y", "standard", ["b"], 4),
     ]
 

@@ -127,7 +127,7 @@ def _apart(pooled: StudySpec) -> StudySpec:
     for name, corpus in product(pooled.arms, pooled.donor or ()):
         own = spec.get("arm", {}).get(name, {"base": name})
         fixed = own.get("donor") or own.get("checkpoints")
-        new = name if fixed else f"{name} on {corpus}"
+        new = name if fixed else f"{name} from {corpus}"
         arms[new], origin[new] = own if fixed else own | {"donor": corpus}, name
     if isinstance(seeds := pooled.donor_seeds, dict):
         spec["donor_seeds"] = {new: seeds[name] for new, name in origin.items() if name in seeds}
