@@ -132,6 +132,8 @@ def _clip_arrays(given: dict[str, np.ndarray], clips: int) -> dict[str, np.ndarr
     unknown = np.full(clips, np.nan, np.float32)
     arrays = {"signer": np.full(clips, ""), "clip_id": np.arange(clips).astype(str), "aspect": unknown, "fps": unknown}
     for name, array in given.items():
+        if name == "clip_id" and array.dtype == arrays[name].dtype and np.array_equal(array, arrays[name]):
+            continue  # the default, exported: narrowing its text would give the corpus another version
         if name in ("aspect", "fps"):
             if array.dtype.kind not in "fiu" or array.shape not in ((), (clips,)):
                 raise InputError(f"`{name}` must be one number, or one for each of the {clips} clips.")

@@ -4,6 +4,8 @@ import io
 import tomllib
 import zipfile
 
+import numpy as np
+
 from signlab.app.export import bundle
 from signlab.app.operations import transfer
 from signlab.models.corpus.synthetic import generate
@@ -43,3 +45,13 @@ def test_a_colleague_gets_equal_cells(lab, new_lab, monkeypatch):  # noqa: F811
 
     add_corpus(other.store, "other", generate(4, 4, seed=14))
     assert "other has the version" in other.api.post("studies", json=spec).json()["detail"]
+
+
+def test_a_corpus_without_ids_keeps_its_version_on_the_way(new_lab):
+    corpus, homes = CORPORA["other"], [new_lab(), new_lab()]
+    np.savez(file := io.BytesIO(), xy=corpus.xy, offsets=corpus.offsets, label=corpus.label)
+    data = file.getvalue()
+    for home in homes:
+        done(home, "corpora", data={"name": "c"}, files={"file": ("c.npz", data)})
+        data = home.api.get("corpora/c/export").content
+    assert len({home.api.get("corpora/c").json()["version"] for home in homes}) == 1

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from signlab.app.store import Store, kinds, queue
+from signlab.app.store import queue
 from signlab.app.store.corpora import open_version
 from signlab.app.store.database import now
 from signlab.app.store.donors import KeptDonor, keep
+from signlab.app.store.recognisers import training_clips
 from signlab.app.store.tables import Job
-from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips
 from signlab.models.corpus.pooling import pooled
 from signlab.models.donor import Donor, finish_donor, read_tensors, start_donor
@@ -109,15 +109,6 @@ def convert(job: RunningJob[ConvertDonors]) -> JobResult:
             db.get_one(Job, key).result = old.stored()
         job.advance(done / len(job.params.donors))
     return JobResult()
-
-
-def training_clips(store: Store, donor: str) -> tuple[TrainingClips, ...]:
-    with store.read() as db:
-        params = kinds.params_of(db.get_one(Job, donor))
-    if not isinstance(params, TrainDonor):
-        return ()
-    sides = map(store.files.array, (params.train, params.held_out))
-    return (TrainingClips.of(open_version(store, params.corpus), *sides),)
 
 
 def _origin(donor: Donor) -> Origin:
