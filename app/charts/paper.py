@@ -59,7 +59,7 @@ def render(chart: Chart, stamp: str = "") -> dict[str, bytes]:
 def _figure(chart: Chart) -> Figure:
     across = min(chart.across, len(chart.panels))
     rows = math.ceil(len(chart.panels) / across)
-    height = max(1.2, *(panel.height / 170 for panel in chart.panels))
+    height = max(1.5, *(panel.height / 170 for panel in chart.panels))
     figure = Figure((COLUMN_INCHES, rows * height + 0.16 * math.ceil(len(chart.legend) / 2)), layout="constrained")
     for number, panel in enumerate(chart.panels, start=1):
         _draw(figure.add_subplot(rows, across, number), panel, 50 // across)

@@ -29,22 +29,29 @@ from signlab.models.recipes import Recipe, View
 Phonology = Mapping[str, Mapping[str, str]]  # word -> feature -> value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Donor:
     """A network with all that is needed to use it. The fields after `seed` are empty where they are not known."""
 
-    network: Classifier = field(repr=False)
+    network: Classifier
     arm: Arm  # as far as it bears on training: see `Arm.at`
     recipe: Recipe
-    view: View = field(repr=False)
-    words: list[str] = field(repr=False)  # of the head's outputs, in order
+    view: View
+    words: list[str]  # of the head's outputs, in order
     seed: int
     name: str = ""  # of its arm
-    whole_arm: Arm | None = field(default=None, repr=False)  # with its matching, and its mirroring at adaptation
-    finetune: Recipe | None = field(default=None, repr=False)
-    corpora: tuple[TrainingClips, ...] = field(default=(), repr=False)
+    whole_arm: Arm | None = None  # with its matching, and its mirroring at adaptation
+    finetune: Recipe | None = None
+    corpora: tuple[TrainingClips, ...] = ()
     in_language: float | None = None  # percent correct on the held-out clips of its own corpus
-    versions: Mapping[str, str] = field(default_factory=dict, repr=False)  # of the packages that trained it
+    versions: Mapping[str, str] = field(default_factory=dict)  # of the packages that trained it
+
+    def __repr__(self) -> str:
+        corpora = " + ".join(f"{c.name} (synthetic)" if c.synthetic else c.name for c in self.corpora)
+        about = [self.name, f"seed {self.seed}", f"encoder {self.arm.encoder}", f"{len(self.words):,} words", corpora]
+        if self.in_language is not None:
+            about.append(f"{self.in_language:.1f}% on held-out clips")
+        return f"<Donor: {', '.join(filter(None, about))}>"
 
     @property
     def likely_arm(self) -> Arm:

@@ -15,6 +15,8 @@ _KEPT = 3  # updaters for fine-tuning: the episodes of one target differ by a wo
 
 
 class Updater:
+    """A network with its optimiser: one step of training at a time."""
+
     def __init__(self, network: Classifier, arm: Arm, recipe: Recipe) -> None:
         self.network, self.arm, self.recipe = network, arm, recipe
         device = next(network.parameters()).device
@@ -30,9 +32,11 @@ class Updater:
                 network.encoder.train_block = cuda.compiled_block
 
     def state(self) -> dict[str, Any]:
+        """The weights and the optimiser's state, for a checkpoint."""
         return {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
 
     def resume(self, state: dict[str, Any]) -> None:
+        """Go on from what `state` returned."""
         self.network.load_state_dict(state["network"])
         self.optimiser.load_state_dict(state["optimiser"])
         self.optimiser.param_groups[0]["lr"] = self.rate

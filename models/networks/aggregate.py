@@ -26,6 +26,7 @@ def aggregate(
 def batched(
     rows: Tensor, weight: Tensor, queries: Tensor, keys: Tensor, planes: Tensor, mix: Tensor, multiple: int
 ) -> Tensor:
+    """The aggregation as batched products, for a GPU or an export. Sizes are padded to a `multiple`."""
     (clips, nodes, frames, inputs), channels = rows.shape, mix.shape[1]
     # Tensor cores want multiples of eight. Added nodes are zero even in the channel of ones, so they send nothing.
     more_nodes, more_inputs, more_planes = (-n % multiple for n in (nodes, inputs + 1, mix.shape[2]))

@@ -41,6 +41,8 @@ def test_a_notebooks_cells_and_gains_equal_a_studys(lab, tmp_path):
     assert {"accuracy", "episode", "donor_version", "encoder", "training.rate"} <= set(columns)
     pd.testing.assert_frame_equal(ours[columns], theirs[columns], check_exact=True, check_dtype=False)
     pd.testing.assert_frame_equal(report.gains, study.gains, check_dtype=False)
+    assert len(study.words) == 3 * 2 * 2 * 6
+    pd.testing.assert_frame_equal(report.words, study.words, check_dtype=False)
     assert list(compare(study.cells).gains.gain) == pytest.approx(list(study.gains.gain))
     assert [record.in_language for record in study.record.donors if record.arm == "best"] == [
         donor.in_language for donor in donors["best"]

@@ -24,7 +24,7 @@ _PLAYER = _templates.from_string("""<!doctype html>
 
 _CLIPS = _templates.from_string("""<p><b>{{ title }}</b></p>
 <div style="display: flex; flex-wrap: wrap; gap: 1.5rem; align-items: start">{{ table }}
-<div style="width: min(100%, 560px)">{% if table %}The first clip: {{ word }}{% endif %}
+<div style="width: min(100%, 560px)">{% if table %}The first clip: “{{ word }}”{% endif %}
 <iframe title="{{ word }}" sandbox="allow-scripts" srcdoc="{{ player }}" style="width: 100%; height: 490px; border: 0">
 </iframe></div></div>""")
 

@@ -65,8 +65,8 @@ def evaluate(
     for key in settings.keys() - set(_AT_ADAPTATION):
         raise InputError(f"{key}: evaluate has no such setting. {choices(key, _AT_ADAPTATION)}")
     corpora = sources(targets, "target")
-    keys = {"targets": list(corpora), "shots": shots, "eval_seeds": eval_seeds, "methods": methods, "preset": preset}
-    keys |= {"split_by": split_by, "test_signers": test_signers, "words": words}
+    keys: dict[str, Any] = {"targets": list(corpora), "shots": shots, "eval_seeds": eval_seeds, "methods": methods}
+    keys |= {"preset": preset, "split_by": split_by, "test_signers": test_signers, "words": words}
     subject = _DonorArm(donor, arm, settings, keys) if isinstance(donor, Donor) else _FunctionArm(donor, settings, keys)
     spec, name = subject.spec, arm or changed_name(subject.name, settings)
     seen = [*subject.seen, *map(_all_clips, sources(trained_on, "donor").values())]

@@ -114,7 +114,7 @@ class Study(Report):
     @property
     def floors(self) -> pd.DataFrame:
         """What is reached with no trained donor, and by chance."""
-        return tables.frame((row.model_dump() for row in self.record.floors), ["floor", "target", "shots", "accuracy"])
+        return tables.frame(self.record.floors, records.FloorAccuracy)
 
     def join(
         self, runs: str | Sequence[str], arm: str | None = None, *, unit: str | None = None, unchecked: bool = False
@@ -131,8 +131,8 @@ class Study(Report):
             client.request("DELETE", link("studies", self.id, "joined"), params={"arm": arm})
             return Study(self._lab, client, self.id)
 
-    def _by_word(self) -> pd.DataFrame:
-        return tables.frame(self._lab.get(link("studies", self.id, "words")), tables.WORD_KEYS)
+    def _by_word(self) -> list[records.WordAccuracy]:
+        return [records.WordAccuracy(**row) for row in self._lab.get(link("studies", self.id, "words"))]
 
 
 def _as_json(spec: Mapping[str, Any] | str | PathLike[str]) -> Any:

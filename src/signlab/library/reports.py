@@ -38,21 +38,19 @@ class Report:
     @cached_property
     def gains(self) -> pd.DataFrame:
         """Each arm's gain over the baseline, with its 95% interval, noise floor and verdict."""
-        rows = tables.frame((gain.model_dump() for gain in self.record.gains), [*tables.WORD_KEYS[:-1], "gain"])
-        return tables.with_settings(rows, self.settings)
+        return tables.with_settings(tables.frame(self.record.gains, records.Gain), self.settings)
 
     @cached_property
     def accuracies(self) -> pd.DataFrame:
         """Each arm's mean accuracy, by method, target and k."""
-        rows = (row.model_dump(exclude={"by_donor"}) for row in self.record.accuracies)
-        return tables.with_settings(tables.frame(rows, [*tables.WORD_KEYS[:-1], "accuracy"]), self.settings)
+        return tables.with_settings(tables.frame(self.record.accuracies, records.Accuracy), self.settings)
 
     @cached_property
     def words(self) -> pd.DataFrame:
         """Accuracy by word, over all donors and evaluation seeds. `predictions` counts the answers behind it."""
-        return tables.with_settings(self._by_word(), self.settings)
+        return tables.with_settings(tables.frame(self._by_word(), records.WordAccuracy), self.settings)
 
-    def _by_word(self) -> pd.DataFrame:
+    def _by_word(self) -> list[records.WordAccuracy]:
         return tables.by_word(self.cells)
 
     def __repr__(self) -> str:

@@ -26,7 +26,7 @@ Corpora = Corpus | Sequence[Corpus] | Mapping[str, Corpus]
 def sources(corpora: Corpora, role: str) -> dict[str, NamedCorpus]:
     """By name: the one given, else the corpus's own, else its role."""
     if not isinstance(corpora, Mapping):
-        several = corpora if isinstance(corpora, list | tuple) else [corpora]
+        several: Sequence[Any] = corpora if isinstance(corpora, list | tuple) else [corpora]
         corpora = {getattr(corpus, "name", role): corpus for corpus in several}
         if len(corpora) < len(several):
             raise InputError(f'Two corpora have the same name. Pass them as a dict: {{"{role}": corpus, …}}.')

@@ -3,17 +3,19 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from types import NoneType
+from typing import Any, get_args, get_origin
 
 import pandas as pd
+from pydantic import BaseModel
 
 from signlab.models.arms import Arm
 from signlab.models.recipes import Recipe
 from signlab.models.transfer.planning.imported import LIST_SEPARATOR
-from signlab.models.transfer.report.records import WordAccuracy
+from signlab.models.transfer.report.records import Span, WordAccuracy
 from signlab.models.transfer.report.words import word_accuracies
 
-WORD_KEYS = ["arm", "method", "target", "shots", "word"]
+_KEYS = ["floor", "arm", "method", "target", "shots", "word"]  # the columns that come first
 
 
 def settings_columns(arm: Mapping[str, Any], training: Mapping[str, Any], finetune: Mapping[str, Any]) -> dict:
@@ -33,17 +35,21 @@ def with_settings(rows: pd.DataFrame, settings: pd.DataFrame) -> pd.DataFrame:
     return rows if rows.empty else rows.join(settings.drop(columns=rows.columns, errors="ignore"), on="arm")
 
 
-def frame(records: Iterable[Mapping[str, Any]], columns: Iterable[str]) -> pd.DataFrame:
-    """Records with these columns at least. A nested record becomes columns such as `new_target.low`."""
-    rows = pd.json_normalize(list(records), max_level=1)
-    nested = {name.partition(".")[0] for name in rows.columns if "." in name}
-    wanted = [name for name in dict.fromkeys([*columns, *rows.columns]) if name not in nested]
-    rows = rows.reindex(columns=wanted)
-    return rows.astype({"shots": "Int64"}) if "shots" in rows else rows
+def frame(records: Iterable[BaseModel], kind: type[BaseModel]) -> pd.DataFrame:
+    """A row a record, with the same columns whatever is missing. An interval becomes two, such as `new_target.low`."""
+    columns: dict[str, Any] = {}
+    for name, field in kind.model_fields.items():
+        types = get_args(field.annotation) or (field.annotation,)
+        if Span in types:
+            columns |= {f"{name}.{end}": float for end in Span.model_fields}
+        elif get_origin(field.annotation) is not dict:
+            columns[name] = float if float in types else "Int64" if {int, NoneType} == set(types) else None
+    rows = pd.json_normalize([record.model_dump() for record in records], max_level=1)
+    order = [name for name in dict.fromkeys([*_KEYS, *columns]) if name in columns]
+    return rows.reindex(columns=order).astype({name: dtype for name, dtype in columns.items() if dtype})
 
 
-def by_word(cells: pd.DataFrame) -> pd.DataFrame:
+def by_word(cells: pd.DataFrame) -> list[WordAccuracy]:
     """The `word_hits` of `evaluate`, added up over donors and evaluation seeds."""
-    counted = cells.dropna(subset="word_hits") if "word_hits" in cells else cells.assign(word_hits="").iloc[:0]
-    rows = counted[[*WORD_KEYS[:-1], "word_hits"]].itertuples(index=False)
-    return frame(map(dict, word_accuracies((row[:-1], json.loads(row[-1])) for row in rows)), WordAccuracy.model_fields)
+    counted = cells.dropna(subset="word_hits").itertuples() if "word_hits" in cells else ()
+    return word_accuracies(((str(c.arm), c.method, str(c.target), c.shots), json.loads(c.word_hits)) for c in counted)
