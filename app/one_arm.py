@@ -89,17 +89,30 @@ def as_steps(field: str, value: Any) -> Any:
     for step in value if isinstance(value, list | tuple) else [value]:
         if callable(step):
             name = getattr(step, "__name__", type(step).__name__).strip("<>")
+            if field == "augment":  # its name seeds its generator, so spell it as its entry point would be
+                name = name.replace("_", "-")
             while name in map(str, steps):
                 name += "+"
-            step = OwnStep(name, _with_generator(step) if field == "augment" else step)
+            step = OwnStep(name, _as_augmentation(name, step) if field == "augment" else step)
         steps.append(step)
     return steps if isinstance(value, list | tuple) else steps[0]
 
 
-def _with_generator(step: Callable[..., Any]) -> Callable[..., Any]:
+def _as_augmentation(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
     """An augmentation may take x alone. PyTorch's own generator, which it then draws from, is seeded every epoch."""
-    parameters = inspect.signature(getattr(step, "forward", step)).parameters.values()
-    return step if sum(p.default is p.empty for p in parameters) > 1 else lambda x, generator: step(x)
+    parameters = (
+        () if inspect.isbuiltin(step) else inspect.signature(getattr(step, "forward", step)).parameters.values()
+    )
+    takes_generator = sum(p.default is p.empty for p in parameters) > 1
+
+    def augmented(x: Any, generator: Any) -> Any:
+        changed = step(x, generator) if takes_generator else step(x)
+        if type(changed) is not type(x) or changed.ndim != 4 or changed.shape[::2] != x.shape[::2]:
+            got = f"{type(changed).__name__} {tuple(getattr(changed, 'shape', ())) or ''}".strip()
+            raise InputError(f"augment: '{name}' must give a tensor like its input, {tuple(x.shape)}, not a {got}.")
+        return changed
+
+    return augmented
 
 
 def _listed(value: Any) -> Any:

@@ -17,7 +17,7 @@ from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
 from signlab.models.corpus.skeleton import LEFT_HAND, NODES
 from signlab.models.donor.losses import CriterionHead, Head, PairLoss, unit
-from signlab.models.errors import InputError
+from signlab.models.errors import InputError, listing
 from signlab.models.recipes import Recipe, traits_of
 
 UNKNOWN = -100  # a phonological feature that the table does not give for this word
@@ -33,7 +33,15 @@ def _build_encoder(name: str, channels: int, recipe: Recipe) -> nn.Module:
     if not isinstance(name, registry.OwnStep):
         return encoder(channels, recipe.width, recipe.blocks, **members)
     sizes = {"channels": channels, "width": recipe.width, "blocks": recipe.blocks, **members}
-    return encoder(**{key: size for key, size in sizes.items() if key in inspect.signature(encoder).parameters})
+    signature = inspect.signature(encoder)
+    named = {key: size for key, size in sizes.items() if key in signature.parameters}
+    try:
+        signature.bind(**named)
+    except TypeError as error:
+        raise InputError(
+            f"encoder: '{name}' cannot be built from {listing(sizes)} ({error}). Pass an nn.Module that is built."
+        ) from None
+    return encoder(**named)
 
 
 class Classifier(nn.Module):
@@ -65,6 +73,8 @@ class Classifier(nn.Module):
         sample[0, 1::2, LEFT_HAND] = torch.nan
         try:
             whole, moments = self.eval().parts(sample)
+        except InputError:
+            raise
         except (RuntimeError, ValueError) as error:
             shape = tuple(self.inputs(sample).shape)
             raise InputError(
@@ -102,7 +112,9 @@ class Classifier(nn.Module):
         """
         if self.has_parts:
             return self.encoder.parts(self.inputs(x))
-        whole = self.embed(x)[:, None, None]
+        if not torch.is_tensor(embedding := self.embed(x)):
+            raise InputError(f"encoder: it must give one tensor (clips, size), not a {type(embedding).__name__}.")
+        whole = embedding[:, None, None]
         return whole, whole[:, None]
 
     def describe(self, x: Tensor, match: Collection[str]) -> Tensor:

@@ -36,6 +36,8 @@ def write(file: Path | IO[bytes], weights: Mapping[str, Tensor], about: Mapping[
     header = json.dumps({"format": FORMAT, **_plain(about)}, sort_keys=True)
     data = save({key: weight.cpu().contiguous().clone() for key, weight in weights.items()}, {"signlab": header})
     if isinstance(file, Path):
+        if file.is_dir() or not file.parent.is_dir():
+            raise InputError(f"Cannot save a donor as {file}. Name a file in a folder that exists.")
         (partial := file.with_name(f"{file.name}.partial")).write_bytes(data)
         partial.replace(file)
     else:
@@ -134,7 +136,7 @@ def _own_steps(arm: dict[str, Any], objects: Objects) -> dict[tuple[str, str], O
         if given and not names:
             raise InputError(f"{field}: this donor was not trained with an object for it. Leave it out.")
         if len(names) != len(given):
-            lacking.append(f"{field}={names[0] if len(names) == 1 else f'[{listing(names)}]'}")
+            lacking.append(f"{field}={names[0] if len(names) == 1 else f'[{listing(names)}]'}".replace("-", "_"))
         own |= {(field, name): OwnStep(name, step) for name, step in zip(names, given, strict=False)}
     if lacking:
         raise InputError(

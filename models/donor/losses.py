@@ -73,6 +73,8 @@ class CriterionHead(SoftmaxHead):
         probe = self.takes == ["embeddings"]
         logits = self(whole.detach() if probe else whole)
         loss = self.criterion(*(whole.flatten(1) if name == "embeddings" else logits for name in self.takes), words)
+        if not torch.is_tensor(loss):
+            raise InputError(f"loss: it must give a tensor, not a {type(loss).__name__}.")
         return (loss.mean() + F.cross_entropy(logits, words) if probe else loss.mean()), logits
 
 

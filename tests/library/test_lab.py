@@ -9,6 +9,8 @@ import tomli_w
 
 from signlab import InputError, compare, connect, evaluate, read_corpus, synthetic_corpus, train_donor
 from signlab.library.corpora import measured
+from signlab.library.tables import SETTINGS
+from signlab.models.transfer.planning.imported import COLUMNS
 from tests.service import TOKEN, command_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::signlab.library.progress.SignlabWarning")
@@ -37,13 +39,14 @@ def test_a_notebooks_cells_and_gains_equal_a_studys(lab, tmp_path):
     }
     report = compare(evaluate(d, target, arm=arm, **shared) for arm, base in trained_as.items() for d in donors[base])
     theirs, ours = (cells.sort_values(KEYS, ignore_index=True) for cells in (study.cells, report.cells))
-    columns = [name for name in theirs if name not in ("id", "donor", "floor", "look")]
-    assert {"accuracy", "episode", "donor_version", "encoder", "training.rate"} <= set(columns)
+    columns = [name for name in theirs if name in ours and name not in ("donor", "floor")]
+    assert {*COLUMNS, *SETTINGS, "episode", "test_signers", "donor_version", "target_version"} <= set(columns)
     pd.testing.assert_frame_equal(ours[columns], theirs[columns], check_exact=True, check_dtype=False)
     pd.testing.assert_frame_equal(report.gains, study.gains, check_dtype=False)
     assert len(study.words) == 3 * 2 * 2 * 6
     pd.testing.assert_frame_equal(report.words, study.words, check_dtype=False)
-    assert list(compare(study.cells).gains.gain) == pytest.approx(list(study.gains.gain))
+    mixed = compare([study.cells.query("arm != 'best'"), report.cells.query("arm == 'best'")]).gains
+    assert sorted(mixed.gain) == pytest.approx(sorted(study.gains.gain))
     assert [record.in_language for record in study.record.donors if record.arm == "best"] == [
         donor.in_language for donor in donors["best"]
     ]

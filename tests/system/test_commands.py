@@ -1,11 +1,13 @@
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import psutil
 import tomli_w
 
+import signlab
 from signlab.models.corpus.synthetic import generate
 from signlab.models.npz import write_npz
 from tests.service import Service, command, command_json, until
@@ -52,7 +54,7 @@ def test_a_failure_is_a_message_and_a_status(service, tmp_path):
         assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
 
 
-def test_the_example_package_and_a_phonology_table_make_an_arm(store, tmp_path, monkeypatch):
+def test_the_example_package_and_a_phonology_table_make_an_arm_that_a_notebook_repeats(store, tmp_path, monkeypatch):
     installed = tmp_path / "site" / "signlab_extras-1.0.dist-info"
     installed.mkdir(parents=True)
     groups = tomllib.loads((PLUGIN / "pyproject.toml").read_text())["project"]["entry-points"]
@@ -67,6 +69,14 @@ def test_the_example_package_and_a_phonology_table_make_an_arm(store, tmp_path, 
     spec = BARE | {"arms": ["mine"], "arm": {"mine": mine}, "donor_seeds": 1, "phonology": "features.csv"}
     report = command_json(store.settings.home, "study", "run", spec_file(tmp_path, spec))
     assert [cell["arm"] for cell in report["cells"]] == ["mine"] * 4
+
+    monkeypatch.syspath_prepend(PLUGIN)
+    extras, lab = import_module("signlab_extras"), signlab.connect(home=store.settings.home)
+    steps = {"encoder": extras.Recurrent, "augment": extras.drop_frames, "loss": extras.focal, "match": extras.nearest}
+    table = {word: {"handshape": word.split("-")[0]} for word in words}
+    donor = signlab.train_donor(lab.corpus("small-donor"), "phonology", preset="smoke", phonology_table=table, **steps)
+    cells = signlab.evaluate(donor, lab.corpus("small-target"), shots=[1, 2], eval_seeds=2)
+    assert list(cells.accuracy) == list(lab.study(report["id"]).cells.accuracy)
 
 
 def test_the_demo_starts_once_and_ctrl_c_leaves_no_process(tmp_path):

@@ -42,7 +42,9 @@ def train_donor(
     A study masks the nodes that any of its corpora lacks. Pass its `targets` to do the same; they are not trained on.
     Several corpora are pooled. `on_epoch` is called with each epoch's number, loss and accuracy.
     """
-    learnt, tested = sources(corpus, "donor"), sources(targets, "target")
+    if not isinstance(arm, str):
+        raise InputError('arm: name a built-in arm, and pass what differs as keywords, such as encoder="stgcn".')
+    learnt, tested = sources(corpus, "donor", needed=True), sources(targets, "target")
     keys = {"preset": preset, "precision": precision, "words": words, "nodes": nodes, "channels": channels}
     spec, data, view, notes = plan_donor(learnt, tested, arm, settings, split_by, phonology_table, selected, **keys)
     warn(notes)

@@ -61,10 +61,13 @@ def evaluate(
     A target that shares clips with the donor's corpus is refused. For a function, name that corpus as `trained_on`.
     """
     if not isinstance(donor, Donor) and not callable(donor):
-        raise InputError("evaluate takes a donor, or a function from a corpus to an array of (clips, size).")
+        raise InputError(
+            "evaluate takes a donor, or a function from a corpus to an array of (clips, size). "
+            "For an array that you have, pass `lambda corpus: array`."
+        )
     for key in settings.keys() - set(_AT_ADAPTATION):
         raise InputError(f"{key}: evaluate has no such setting. {choices(key, _AT_ADAPTATION)}")
-    corpora = sources(targets, "target")
+    corpora = sources(targets, "target", needed=True)
     keys: dict[str, Any] = {"targets": list(corpora), "shots": shots, "eval_seeds": eval_seeds, "methods": methods}
     keys |= {"preset": preset, "split_by": split_by, "test_signers": test_signers, "words": words}
     subject = _DonorArm(donor, arm, settings, keys) if isinstance(donor, Donor) else _FunctionArm(donor, settings, keys)
@@ -192,7 +195,10 @@ class _FunctionArm:
     def _embedded(self, corpus: Corpus, target: Selection) -> np.ndarray:
         with torch.no_grad():
             given = self.embed(corpus)
-        embeddings = np.asarray(given.float().cpu() if torch.is_tensor(given) else given, np.float32)
+        try:
+            embeddings = np.asarray(given.detach().float().cpu() if torch.is_tensor(given) else given, np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"'{self.name}' must give an array (clips, size) of numbers: {error}") from error
         if embeddings.ndim != 2 or len(embeddings) != len(corpus) or not embeddings.size:
             raise InputError(
                 f"'{self.name}' must give an array (clips, size) with a row for each of the {len(corpus):,} clips of "

@@ -136,6 +136,8 @@ class Study(Report):
 
 
 def _as_json(spec: Mapping[str, Any] | str | PathLike[str]) -> Any:
+    if not isinstance(spec, Mapping | str | PathLike):
+        raise InputError("spec: give a dict, or the path of a TOML file.")
     if not isinstance(spec, Mapping):
         if not (path := Path(spec).expanduser()).is_file():
             raise InputError(f"There is no spec file {path}.")

@@ -1,5 +1,6 @@
 """Comparing arms by the statistics of a study, and the report that comes of it."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -68,12 +69,16 @@ def compare(
     The cells may be from `evaluate`, from `study.cells` or your own, with the columns of `signlab study import`.
     Arms whose `donor` is the same are paired. `unit` is "percent" or "fraction", where the cells leave it open.
     """
-    parts = [cells] if isinstance(cells, pd.DataFrame) else list(cells)
+    parts = list(cells) if isinstance(cells, Iterable) and not isinstance(cells, pd.DataFrame) else [cells]
     if not parts or not all(isinstance(part, pd.DataFrame) for part in parts):
         raise InputError("cells: give a DataFrame of cells, as signlab.evaluate returns, or a list of them.")
     table = pd.concat(parts, ignore_index=True)
     _refuse_unlike(table)
-    plan, accuracies = cells_from(table.to_dict("records"), baseline, unit)
+    try:
+        plan, accuracies = cells_from(table.to_dict("records"), baseline, unit)
+    except InputError as error:
+        message = re.sub(r"--unit (\w+)", r'unit="\1"', str(error))
+        raise InputError(message.replace(" (over REST, ?unit=)", "")) from None
     if "episode" in table and table.episode.notna().all():
         plan.notes = [note for note in plan.notes if "made elsewhere" not in note]
     return Report(build_report(Results(plan, accuracies, {}, {}), "notebook", " vs ".join(plan.arms), "done"), table)

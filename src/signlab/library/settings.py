@@ -23,13 +23,15 @@ from signlab.models.transfer.spec import StudySpec
 Corpora = Corpus | Sequence[Corpus] | Mapping[str, Corpus]
 
 
-def sources(corpora: Corpora, role: str) -> dict[str, NamedCorpus]:
+def sources(corpora: Corpora, role: str, needed: bool = False) -> dict[str, NamedCorpus]:
     """By name: the one given, else the corpus's own, else its role."""
     if not isinstance(corpora, Mapping):
         several: Sequence[Any] = corpora if isinstance(corpora, list | tuple) else [corpora]
         corpora = {getattr(corpus, "name", role): corpus for corpus in several}
         if len(corpora) < len(several):
             raise InputError(f'Two corpora have the same name. Pass them as a dict: {{"{role}": corpus, …}}.')
+    if needed and not corpora:
+        raise InputError(f"Give at least one {role} corpus.")
     return {name: measured(corpus, name) for name, corpus in corpora.items()}
 
 
@@ -41,10 +43,10 @@ def selected(spec: StudySpec, source: NamedCorpus) -> Selection:
         raise InputError(re.sub(r'split_by = \{ (".*?") = (".*?") \}', r"split_by={\1: \2}", str(error))) from None
 
 
-def whole_number(name: str, value: Any) -> int:
+def whole_number(name: str, value: Any, least: int = 0) -> int:
     """As Python's own int: NumPy's would seed other random streams."""
-    if not isinstance(value, Integral) or value < 0:
-        raise InputError(f"{name}: should be a whole number from 0, not {value!r}.")
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name}: should be a whole number from {least}, not {value!r}.")
     return int(value)
 
 
@@ -60,7 +62,7 @@ def as_a_worker(threads: int | None) -> Iterator[None]:
 
     The caller's thread counts and PyTorch's random state are put back afterwards.
     """
-    threads = read_settings(**({} if threads is None else {"threads": threads})).threads
+    threads = read_settings().threads if threads is None else whole_number("threads", threads, least=1)
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
