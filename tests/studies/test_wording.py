@@ -22,9 +22,14 @@ from signlab.models.transfer.spec import StudySpec
 from tests.service import add_corpus
 from tests.studies.cells import cells_csv
 
-CORPORA = {"made": generate(6, 6, seed=11)} | {
-    name: replace(generate(6, 6, seed=seed), synthetic=False) for name, seed in (("real", 12), ("t", 13))
-}
+
+def corpus_of(name, seed):
+    """With signers of its own. All but "made" stand for real corpora."""
+    corpus = generate(6, 6, seed=seed)
+    return replace(corpus, synthetic=name == "made", signer=np.char.add(name, corpus.signer))
+
+
+CORPORA = {name: corpus_of(name, seed) for name, seed in (("made", 11), ("real", 12), ("t", 13))}
 SOURCES = {name: NamedCorpus(name, f"{n:016x}", one, measure(one)) for n, (name, one) in enumerate(CORPORA.items())}
 SPEC = {"donor": "real", "targets": ["t"], "shots": [1, 2], "eval_seeds": 3, "phonology": phonology_table(6, 12)}
 SPEC |= {"mechanism": False}  # made-up cells have no tallies
