@@ -54,7 +54,9 @@ def _card(store: Store, name: str, version: str, query: Query) -> html.Section:
         return components.card(_TITLE, choice, title, bar, caption=_ABOUT)
     path, body = link("corpora", name, "dominance", version=version), {"learn_from": chosen}
     button = components.action(f"Learn {'again ' if found else ''}from {chosen}", "POST", path, body)
-    controls = html.Div([choice, button if chosen in options else None], className="controls")
+    learned = found.teacher_version if found and found.check else None
+    can_learn = any(c["name"] == chosen and c["version"] != learned for c in teachers)
+    controls = html.Div([choice, button if can_learn else None], className="controls")
     if found is None:
         failure = job and components.notice(_working(store, job).error or "It was cancelled.", "error")
         return components.card(_TITLE, controls, failure, caption=_ABOUT)

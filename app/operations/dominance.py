@@ -61,6 +61,7 @@ class ClipDominance(BaseModel):
 class LearnedDominance(BaseModel):
     job: str
     learned_from: str
+    teacher_version: str
     check: TeacherCheck | None
     notes: list[str]  # on the check, and on the corpus's own `handedness`
     warnings: list[str]  # reasons to doubt the verdicts
@@ -121,7 +122,7 @@ def get_dominance(
     with store.read() as db:
         learning = db.get_one(Job, done.needs[0])
     check = DominanceWeights.model_validate(learning.result).check
-    teacher = open_version(store, LearnDominance.model_validate(learning.params).corpus).corpus
+    teacher = open_version(store, LearnDominance.model_validate(learning.params).corpus)
     source = open_version(store, version)
     corpus, signers = source.corpus, people(source.corpus)
     logits = DominanceLogits.model_validate(done.result)
@@ -134,7 +135,7 @@ def get_dominance(
         for s, side in dominance.by_signer(signers).items()
     ]
     notes, warnings = _remarks(check, rows)
-    if teacher.synthetic:
+    if teacher.corpus.synthetic:
         (notes if corpus.synthetic else warnings).append("The teacher is synthetic, and tells little of real signing.")
     clips = [
         ClipDominance(
@@ -150,6 +151,7 @@ def get_dominance(
     return LearnedDominance(
         job=done.id,
         learned_from=teacher_of(store, done.id),
+        teacher_version=teacher.version,
         check=check,
         notes=notes,
         warnings=warnings,

@@ -56,7 +56,7 @@ class Lesson:
             cause = f"it has {self.words[1]} two-handed words by named signers of a known side, and it takes {two}"
         else:
             return
-        raise InputError(f"learn_from: this corpus cannot teach dominance: {cause}. {_REMEDY}")
+        raise InputError(f"The teacher cannot teach dominance: {cause}. {_REMEDY}")
 
     def check(self, logits: np.ndarray) -> TeacherCheck:
         """From the trained network's logits for the held-out clips. Raises InputError if too few name the hand used."""
@@ -64,7 +64,7 @@ class Lesson:
         found = TeacherCheck(clips=np.count_nonzero(hand), right=np.count_nonzero(logits * hand > MARGIN))
         if found.right < _LEAST_RIGHT * found.clips:
             raise InputError(
-                f"learn_from: this corpus cannot teach dominance: its network names the signing hand in {found.right} "
+                f"The teacher cannot teach dominance: its network names the signing hand in {found.right} "
                 f"of {found.clips} held-out one-handed clips, and it takes {_LEAST_RIGHT:.0%}. {_REMEDY}"
             )
         return found

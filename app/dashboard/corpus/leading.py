@@ -39,12 +39,14 @@ def render(view: CorpusView) -> list[Any]:
         f"A hand leads if it moves over {THRESHOLD} times as far as the other. By the paper's rule, a hand that "
         f"appears or vanishes has moved. {view.audit.mirroring.evidence}"
     )
-    return [
+    cards = [
         components.chart(_icc(view)) or components.card("Signer or word?", caption=_NO_ICC),
         components.card("Which hand leads", shown.controls, table, shown.pager, mirror_button(view), caption=caption),
         components.chart(_clips(view, shown, rule)),
-        learned_dominance(view.store, view.record["name"], view.version, dict(view.query)),
     ]
+    learned = learned_dominance(view.store, view.record["name"], view.version, dict(view.query))
+    # Choosing a teacher is a link, which scrolls to the top.
+    return [learned, *cards] if "teacher" in view.query else [*cards, learned]
 
 
 _NO_ICC = "The two cannot be told apart here. It takes several named signers who share several words."
