@@ -47,7 +47,7 @@ def _card(store: Store, name: str, version: str, query: Query) -> html.Section:
     found = dominance.get_dominance(store, name, version, job.id, limit=0) if job and job.state == "done" else None
     chosen = query.get("teacher") or (dominance.teacher_of(store, job.id) if job else teachers[0]["name"])
     options = {c["name"]: f"{c['name']} (synthetic)" if c["synthetic"] else c["name"] for c in teachers}
-    choice = components.choice("Teacher", options, chosen, lambda to: link("corpora", name, **query | {"teacher": to}))
+    choice = components.choice("Teacher", options, chosen, lambda to: link("corpora", name, **{**query, "teacher": to}))
     if job and job.state in ACTIVE:
         job = _working(store, job)
         title, bar = dcc.Link(job.title, href=link("jobs", job.id)), components.progress(job.progress, job.seconds_left)
