@@ -27,10 +27,11 @@ _BELOW = -0.14  # where a parallel axis has the values that are off its scale
 
 
 def curves_chart(found: Curves, view: CurveView) -> Chart:
-    styles = {label: (SERIES[i % len(SERIES)], _DASHES[i // len(SERIES) % 3]) for i, label in enumerate(found.labels)}
+    # The oldest run takes the first colour, so that a new one changes none.
+    labels = found.labels if view.group or view.sort else found.labels[::-1]
+    styles = {label: (SERIES[i % len(SERIES)], _DASHES[i // len(SERIES) % 3]) for i, label in enumerate(labels)}
     caption = [
-        f"A line is a group's mean, and its band is {SPREADS[view.spread]}." if view.group else "",
-        f"Smoothed by a moving average that keeps {view.smooth:g} of the past." if view.smooth else "",
+        "A line is a group's mean." if view.group else "",
         *found.notes,
     ]
     panels = [_curves_panel(panel, view, styles) for panel in found.panels]
@@ -54,12 +55,14 @@ def _curves_panel(panel: MetricCurves, view: CurveView, styles: dict[str, tuple[
         if curve.low is not None and curve.high is not None:
             low = np.where(drawable(curve.high), np.maximum(curve.low, bottom), np.nan)
             marks.insert(0, Ribbon(x, listed(low), listed(curve.high), colour))
-        name = curve.label if len(styles) <= _MOST_IN_LEGEND else ""
+        name = title if len(styles) <= _MOST_IN_LEGEND else ""
         marks.append(Line(x, listed(curve.y), name, colour, "dot" if curve.donor else dash, 1.6, 0.9, title))
         padded = np.pad(shown, 1)
         if (alone := shown & ~padded[:-2] & ~padded[2:]).any():  # a line needs two points
             hover = [f"{title}: {value:.4g}" for value in curve.y[alone]]
             marks.append(Points(curve.x[alone].tolist(), curve.y[alone].tolist(), colour=colour, size=6, hover=hover))
+    if view.group:
+        marks.append(Ribbon([], [], [], BAND, f"Band: {SPREADS[view.spread]}"))
     broken = [(x, text, styles[curve.label][0]) for curve in panel.curves for x, text in _not_finite(curve)]
     if broken:
         places, texts, colours = zip(*broken, strict=True)
@@ -68,7 +71,7 @@ def _curves_panel(panel: MetricCurves, view: CurveView, styles: dict[str, tuple[
     hidden = view.log and any((curve.y <= 0).any() for curve in panel.curves)
     axis = Axis({STEP: "Step", SECONDS: "Seconds"}.get(panel.x, panel.x), zoom=True)
     title = panel.metric + (" (values of 0 or less are not drawn)" if hidden else "")
-    return Panel(title, axis, Axis(log=view.log), marks, 260)
+    return Panel(title, axis, Axis(f"Smoothed by {view.smooth:g}" if view.smooth else "", log=view.log), marks, 260)
 
 
 def _not_finite(curve: Curve) -> list[tuple[float, str]]:
@@ -101,7 +104,7 @@ def parallel_chart(runs: Sequence[RunRecord], keys: Sequence[str]) -> Chart:
             y = [place for row in rows for place in (*(scale.places[row] for scale in scales), None)]
             dash: Dash = "dot" if colour == VERMILION else "solid"
             marks.append(
-                Line(x, y, colour=colour, dash=dash, width=1.5, opacity=max(0.2, min(0.8, 8 / len(runs) ** 0.6)))
+                Line(x, y, colour=colour, dash=dash, width=1.5, opacity=max(0.35, min(0.8, 8 / len(runs) ** 0.6)))
             )
     hover = [
         "\n".join([f"{r.name} ({r.state})", *(f"{run_keys.short(k)}: {run_keys.brief(r.values.get(k))}" for k in keys)])
@@ -135,7 +138,7 @@ def _scale(key: str, values: Sequence[object]) -> _Scale:
         ticks = {at[name]: run_keys.brief(distinct[name], 18) for name in labelled}
     else:
         least, most = min(finite), max(finite)
-        is_log = least > 0 and most / least >= 100
+        is_log = least > 0 and most / least >= 50
         # Halved, since the distance between two huge values may be no number.
         scaled = math.log if is_log else lambda value: value / 2
         span = scaled(most) - scaled(least)

@@ -90,6 +90,8 @@ def runs_page(store: Store, query: Query) -> Any:
 
 
 def add_runs(store: Store, query: Query) -> Any:
+    if "upload" in query:
+        return [components.heading("Add runs"), starting.import_form(query)]
     return [components.heading("Add runs"), *starting.how_to_start(store, query.get("project", ""))]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from signlab.app.charts.runs import curves_chart
 from signlab.app.dashboard import components
@@ -27,7 +27,7 @@ def axes(view: RunsView, runs: Sequence[RunRecord], dropdowns: Sequence[Any] = (
     weights = {None: "off", "0.6": "0.6", "0.9": "0.9", "0.99": "0.99", "0.999": "0.999"}
     choices = [view.choice("Smoothing", "smooth", weights), view.choice("Y axis", "log", {None: "linear", "1": "log"})]
     if "start" in view.query or "end" in view.query:
-        more = [*more, dcc.Link("Zoom out", href=view.link(start=None, end=None))]
+        more = [*more, components.link_button("Zoom out", view.link(start=None, end=None))]
     return [
         fields(
             view.dropdown("Metrics", "metric", names, "The commonest", multi=True),
