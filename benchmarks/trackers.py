@@ -156,7 +156,8 @@ def drawing(lab: Lab, trackio: httpx.Client, mlflow: httpx.Client, mlflow_ids: l
 
     def side(name: str, ask: Callable[[], list[list[float]]]) -> Callable[[], float]:
         def counting() -> list[list[float]]:
-            spikes[name] = sum(SPIKE in own for own in (drawn := ask()))
+            drawn = ask()
+            spikes[name] = sum(SPIKE in own for own in drawn)
             return drawn
 
         return timed(counting, len(names))
