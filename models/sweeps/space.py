@@ -52,7 +52,7 @@ def _dotted(table: Any) -> Any:
     """TOML reads training.rate as a table in a table, and "training.rate" as one key. Both mean the same here."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict) and value and not value.keys() & Range.model_fields.keys():
             flat |= {f"{key}.{inner}": values for inner, values in _dotted(value).items()}
