@@ -1,6 +1,8 @@
 """Which settings of a search mattered."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from signlab.app.charts import colours
 from signlab.app.charts.records import Axis, Bands, Chart, Labels, Mark, Panel, Points
@@ -26,7 +28,7 @@ def settings(search: Search, name: str = "settings") -> Chart:
                 [scores[i] for i in some],
                 label,
                 colour,
-                symbol="diamond" if label == "chosen" else "circle",
+                symbol="square" if label == "chosen" else "circle",
                 hover=[f"Trial {i + 1}: {point_text(search.trials[i].settings)}" for i in some],
             )
             for label, colour, some in (
@@ -38,7 +40,8 @@ def settings(search: Search, name: str = "settings") -> Chart:
         panels.append(Panel(key, x, y, marks, 230))
     caption = (
         "A point is one trial, from one seed, so small differences are seed noise. A setting's share is how much of "
-        "the differences between trials it explains by itself, beyond what chance would give it."
+        "the differences between trials it explains by itself, beyond what chance would give it. Shares overlap where "
+        "a sampler has tried settings together."
     )
     return Chart(name, f"Which settings mattered for {search.name}", caption, panels, across=2)
 
@@ -58,10 +61,15 @@ def _importance(shares: dict[str, float]) -> Panel:
 
 def _places(search: Search, key: str, trials: list[int]) -> tuple[Axis, dict[int, float]]:
     """A range is drawn to scale, and listed values side by side."""
-    values = {i: search.trials[i].settings.get(key) for i in trials}
+    values: dict[int, Any] = {i: search.trials[i].settings.get(key) for i in trials}
     searched = search.sweep.space.get(key) if search.sweep else None
     if isinstance(searched, Range):
-        return Axis(log=searched.log), {i: float(value or 0) for i, value in values.items()}
+        scale, low, high = math.log if searched.log else float, searched.low, searched.high
+        middle = math.sqrt(low * high) if searched.log else (low + high) / 2
+        ticks = {scale(value): f"{value:g}" for value in (low, float(f"{middle:.2g}"), high)}
+        margin = (scale(high) - scale(low)) / 10
+        axis = Axis("Log scale" if searched.log else "", ticks, (scale(low) - margin, scale(high) + margin))
+        return axis, {i: scale(value) for i, value in values.items()}
     names = list(dict.fromkeys(map(value_text, searched or values.values())))
     axis = Axis(ticks=dict(enumerate(names)), span=(-0.5, len(names) - 0.5))
     return axis, {i: names.index(value_text(value)) for i, value in values.items()}

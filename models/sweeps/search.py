@@ -25,7 +25,8 @@ _DIGITS = 3  # significant ones of a drawn number, so that the winner can be typ
 def run_sweep(sweep: Sweep, judge: Judge) -> list[Trial]:
     """The trials, in the order in which they were proposed."""
     study, trials = _study(sweep), list[Trial]()
-    distributions = {name: _distribution(values) for name, values in sweep.space.items()}
+    # Sorted, so that the order in which a spec is written does not change what a sampler draws.
+    distributions = {name: _distribution(sweep.space[name]) for name in sorted(sweep.space)}
     at_once = _ROUND if sweep.sampler == "tpe" or sweep.pruner == "median" else sweep.trials
     while len(trials) < sweep.trials:
         asked = [study.ask(distributions) for _ in range(min(at_once, sweep.trials - len(trials)))]

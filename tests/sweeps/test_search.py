@@ -45,7 +45,7 @@ def test_a_grid_tries_every_combination_once_and_at_once():
 def test_a_sampler_finds_the_peak_and_does_the_same_again(sampler):
     sweep = sweep_of(RATES, sampler=sampler, trials=24)
     trials = run_sweep(sweep, peaked)
-    assert trials == run_sweep(sweep, peaked)
+    assert trials == run_sweep(sweep_of(dict(reversed(RATES.items())), sampler=sampler, trials=24), peaked)
     assert len(trials) == 24
     assert 0.003 < trials[winner(trials)].settings["rate"] < 0.03
     assert {trial.settings["layers"] for trial in trials} <= {1, 2, 3, 4}
