@@ -5,11 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from signlab.models.corpus.file_names import Names
 from signlab.models.errors import listing
 
 PATTERN_FIELDS = ("label", "signer", "session", "split")
 # What an import does to a corpus that has its name. "update" refuses unless the import holds all of its clips.
 Mode = Literal["update", "add", "replace"]
+MAX_LISTED = 20_000  # files that a preview lists one by one, and whose words can be corrected
 _MAX_WILDCARDS = 8  # matching takes time to the power of their number
 
 
@@ -24,6 +26,10 @@ class ImportOptions(BaseModel):
         None, max_length=200, description="What a path says, such as '{signer}/{label}/*' or '{label}_{signer}_*'."
     )
     label: str | None = Field(None, description="One word for every clip.")
+    labels: dict[str, str] | None = Field(
+        None, max_length=MAX_LISTED, description="Words for single files, as a preview names them. '' leaves one out."
+    )
+    names: Names | None = Field(None, description="What the files' names say. They then give the words, not folders.")
     signer: str | None = Field(None, description="One signer for every clip.")
     label_column: str | None = Field(None, description="The manifest's column of words.")
     signer_column: str | None = Field(None, description="The manifest's column of signers.")
@@ -75,6 +81,7 @@ class Question(BaseModel):
     text: str
     option: str
     answers: list[str] = []
+    about: str = ""  # a path or name that each answer reads in its own way
 
     def __str__(self) -> str:
         flag = "--" + self.option.replace("_", "-")
@@ -91,7 +98,7 @@ class Example(BaseModel):
 
 
 class Preview(BaseModel):
-    """What an import would do. Its lists of files are samples; the counts are whole."""
+    """What an import would do. `skipped` and `examples` are samples; the counts are whole."""
 
     layout: str
     title: str
@@ -106,6 +113,8 @@ class Preview(BaseModel):
     unusable: int
     skipped: list[Remark]
     examples: list[Example]
+    files: list[Example] = []  # every clip, and with no label those that lack only a word; none if over MAX_LISTED
+    words_from: Literal["folders", "names", ""] = ""
     notes: list[str]
     questions: list[Question]
     problem: str | None  # why the import cannot start

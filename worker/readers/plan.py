@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from signlab.models.corpus import Corpus
-from signlab.models.corpus.imports import Example, Preview, Question, Remark
+from signlab.models.corpus.imports import MAX_LISTED, Example, Preview, Question, Remark
 from signlab.models.errors import listing
 from signlab.worker.tracking import Segment
 
@@ -52,6 +52,11 @@ class Entry:
     fps: float | None = None
     right_first: bool = False  # the order of its hands, unless the clip's own wrists say otherwise
 
+    @property
+    def name(self) -> str:
+        """What users know it by: its file, unless it is only a part of that."""
+        return self.clip_id if self.segment else self.item.name
+
 
 ENTRIES = TypeAdapter(list[Entry])
 
@@ -66,6 +71,8 @@ class ImportPlan:
     skipped: list[Remark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    words_from: Literal["folders", "names", ""] = ""
+    wordless: dict[str, str] = field(default_factory=dict)  # why each of these clips has no word, by its name
 
     def skip(self, file: str, reason: str) -> None:
         self.skipped.append(Remark(file=file, reason=reason))
@@ -84,10 +91,13 @@ class ImportPlan:
             splits = corpus.columns.get("split", [""] * len(corpus))
             clips = list(zip(corpus.clip_id, corpus.label, corpus.signer, splits, strict=True))
         else:
-            clips = [(e.item.name, e.label, e.signer, e.columns.get("split", "")) for e in self.entries]
+            clips = [(e.name, e.label, e.signer, e.columns.get("split", "")) for e in self.entries]
         reasons = Counter(remark.reason for remark in self.skipped)
         shown = [[r for r in self.skipped if r.reason == reason][:5] for reason, _ in reasons.most_common(_SHOWN)]
         spread = clips[:: max(len(clips) // 5, 1)][:5]
+        files = [clip[:3] for clip in clips] if len(clips) + len(self.wordless) <= MAX_LISTED else []
+        if len(files) == len(clips):
+            files += [(name, "", "") for name in sorted(self.wordless.keys() - {name for name, _, _ in files})]
         return Preview(
             layout=self.layout,
             title=self.title,
@@ -102,6 +112,8 @@ class ImportPlan:
             unusable=len(self.skipped) - reasons[ABSENT] - reasons[UNLISTED],
             skipped=[remark for group in shown for remark in group][:_SHOWN],
             examples=[Example(file=file, label=label, signer=signer) for file, label, signer, _ in spread],
+            files=[Example(file=file, label=label, signer=signer) for file, label, signer in files],
+            words_from=self.words_from,
             notes=self.notes,
             questions=self.questions,
             problem=self.problem,

@@ -17,6 +17,8 @@ from signlab.worker.readers.plan import Entry, ImportPlan
 from signlab.worker.readers.source import Source
 from signlab.worker.readers.survey import survey
 
+_UNWANTED = "You left it out."
+
 
 def plan_import(source: Source, options: ImportOptions) -> ImportPlan:
     """Raises `InputError` if nothing is recognised. Otherwise its `problem` says whether the import can start."""
@@ -30,6 +32,8 @@ def plan_import(source: Source, options: ImportOptions) -> ImportPlan:
         plan.notes.append(f"Clips held in both forms are read as {options.prefer}. Pass --prefer {other} to change.")
     if plan.corpus is not None:
         plan.corpus = _with_options(plan.corpus, options, plan.language)
+    if options.labels:
+        _correct_corpus(plan, options.labels)
     plan.entries = _distinct(plan, [entry for entry in plan.entries if _apply_options(plan, entry, options)])
     _check_spellings(plan)
     listed = len(plan.entries)
@@ -69,15 +73,36 @@ def _apply_options(plan: ImportPlan, entry: Entry, options: ImportOptions) -> bo
         entry.label, entry.signer = fields.pop("label", entry.label), fields.pop("signer", entry.signer)
         entry.columns |= fields
     entry.label, entry.signer = _composed(options.label or entry.label), _composed(options.signer or entry.signer)
+    corrected = (options.labels or {}).get(entry.name)
+    entry.label = entry.label if corrected is None else _composed(corrected)
     entry.clip_id = _composed(entry.clip_id)
     entry.aspect, entry.fps = options.aspect or entry.aspect, options.fps or entry.fps
     if split := entry.columns.get("split"):
         entry.columns["split"] = split_named(split) or split
     entry.columns = {name: value for name, value in entry.columns.items() if value}
+    if corrected is not None and not entry.label:
+        plan.skip(entry.name, _UNWANTED)
+        return False
     if not entry.label and not plan.questions:
-        plan.skip(entry.item.name, "It has no word.")
+        plan.skip(entry.item.name, plan.wordless.setdefault(entry.name, "It has no word."))
         return False
     return True
+
+
+def _correct_corpus(plan: ImportPlan, labels: dict[str, str]) -> None:
+    """Refuse a name that no clip has. Entries get their words with the other options."""
+    corpus = plan.corpus
+    known = [entry.name for entry in plan.entries] if corpus is None else corpus.clip_id.tolist()
+    if wrong := sorted(labels.keys() - set(known)):
+        raise InputError(f"A word is given for '{wrong[0]}', but there is no such clip. {choices(wrong[0], known)}")
+    if corpus is None:
+        return
+    words = np.array([_composed(labels.get(clip, word)) for clip, word in zip(known, corpus.label, strict=True)])
+    for clip in corpus.clip_id[words == ""].tolist():
+        plan.skip(clip, _UNWANTED)
+    if not (words != "").any():
+        raise InputError("Every clip was left out. Give at least one a word.")
+    plan.corpus = replace(corpus, label=words).take(np.flatnonzero(words != ""))
 
 
 def _composed(text: str) -> str:

@@ -15,6 +15,11 @@ _READING = [
     click.argument("path", type=click.Path(exists=True, path_type=Path)),
     click.option("--pattern", help="What a path says, such as '{signer}/{label}/*' or '{label}_{signer}_*'."),
     click.option("--label", help="One word for every clip."),
+    click.option(
+        "--names",
+        type=click.Choice(["word", "word-number", "word-signer", "signer-word"]),
+        help="What the files' names say. They then give the words, not the folders.",
+    ),
     click.option("--signer", help="One signer for every clip."),
     click.option("--label-column", help="The manifest's column of words."),
     click.option("--signer-column", help="The manifest's column of signers."),

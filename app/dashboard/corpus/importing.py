@@ -1,7 +1,7 @@
 """The drop zone, the preview and the form that starts an import."""
 
 import re
-from typing import Any
+from typing import Any, get_args
 
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 
@@ -14,6 +14,7 @@ from signlab.app.operations import corpora, imports, jobs
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 from signlab.app.validation import parse
+from signlab.models.corpus.file_names import Names
 from signlab.models.corpus.imports import ImportOptions, Preview
 from signlab.models.corpus.jobs import Previewed
 from signlab.models.errors import InputError
@@ -21,6 +22,7 @@ from signlab.models.errors import InputError
 _TYPED = ("pattern", "label", "signer", "label_column", "signer_column", "table", "layout", "aspect", "fps", "language")
 _CHOSEN = {
     "hands": ["auto", "left-first", "right-first"],
+    "names": list(get_args(Names)),
     "prefer": ["videos", "landmarks"],
     "tracker": ["direct", "stock"],
 }
@@ -34,7 +36,7 @@ def import_card(store: Store, add_to: str | None = None) -> html.Section:
         "Drop videos, landmarks, a folder or a zip here",
         "/uploads",
         then + "&preview={id}",
-        "A folder for each word, a manifest CSV with its clips, or a corpus as downloaded.",
+        "Files or folders named by their words, a manifest CSV with its clips, or a corpus as downloaded.",
         several=True,
         pass_to="/corpora/preview",
     )
@@ -101,7 +103,8 @@ def _question(number: int, preview: Preview) -> html.Div:
         html.Button(answer, id={"answer": f"{number}-{index}"}, name=question.option, value=answer, className="button")
         for index, answer in enumerate(question.answers[:8])
     ]
-    text = f"{question.text} Choose a {question.option.replace('hands', 'hand order')}, or give your own under Options."
+    what = {"hands": "hand order", "names": "reading"}.get(question.option, question.option)
+    text = f"{question.text} Choose a {what}, or give your own under Options."
     return components.notice([text, html.Div(answers, className="actions")], "warning")
 
 
@@ -111,7 +114,7 @@ def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | 
         return html.Div([label, html.Small(ImportOptions.model_fields[name].description)], className="field")
 
     options = [field(n, dcc.Input(id={"option": n}, type="text", value=asked[n] or "")) for n in _TYPED] + [
-        field(name, dcc.Dropdown(values, asked[name], id={"option": name}, clearable=False, searchable=False))
+        field(name, dcc.Dropdown(values, asked[name], id={"option": name}, clearable=name == "names", searchable=False))
         for name, values in _CHOSEN.items()
     ]
     mode = dcc.Dropdown(_MODES, query.get("mode", "update"), id="import-mode", clearable=False, searchable=False)

@@ -1,8 +1,9 @@
-"""Clips without a list: a folder for each word, perhaps among folders for signers and splits, or a single clip."""
+"""Clips without a list: named by their words or in a folder for each, perhaps among folders for signers and splits."""
 
 import re
 from collections import Counter
 
+from signlab.models.corpus.file_names import read_names
 from signlab.models.corpus.imports import Question
 from signlab.models.errors import listing
 from signlab.worker.readers.inventory import Inventory, split_named
@@ -18,7 +19,7 @@ def read(inventory: Inventory) -> ImportPlan | None:
         return None
     items, options = inventory.one_of_each(inventory.items, lambda item: item.path), inventory.options
     told = bool(options.label) or "{label}" in (options.pattern or "")
-    if len(items) == 1 and not items[0].folders:
+    if len(items) == 1 and not items[0].folders and not options.names:
         item = items[0]
         notes = [] if told else [f"Its word is taken to be its name, '{item.stem}'. Pass --label to give another."]
         return ImportPlan("a single clip", entries=[Entry(item, item.stem, item.stem)], notes=notes)
@@ -29,22 +30,54 @@ def read(inventory: Inventory) -> ImportPlan | None:
     usual = [item for item in items if len(item.folders) == depth]
     levels = [{_level(item, index) for item in usual} for index in range(depth)]
     roles = _roles(levels, usual[0])
-    if not told and roles.count("label") != 1:
+    if not told and (options.names or _is_zipped_flat_folder(roles, usual)):
+        roles = [role if role != "label" else "" for role in roles]
+    by_name = not told and "label" not in roles
+    if not told and roles.count("label") > 1 and not options.labels:
         plan.questions.append(_ask(roles, usual[0]))
     elif "signer" in roles and "{signer}" not in (options.pattern or ""):
         plan.notes.append(f"Signers are the folders {listing(sorted(levels[roles.index('signer')]), 4)}.")
-    first = next((index for index, role in enumerate(roles) if role), depth)
+    first = next((index for index, role in enumerate(roles) if role or len(levels[index]) > 1), depth)
     for item in items:
         found = {role: _level(item, index) for index, role in enumerate(roles[: len(item.folders)])}
-        if not told and not plan.questions and len(item.folders) < len(roles) and "label" not in found:
-            plan.skip(item.name, "It is not in a word's folder.")
-            continue
+        if not told and not by_name and "label" not in found:
+            plan.wordless[item.name] = "It is not in a word's folder."
         clip_id = "/".join([*item.folders[first:], item.stem])
         label = found.get("label", "") if roles.count("label") == 1 else ""
         plan.entries.append(Entry(item, clip_id, label, found.get("signer", ""), {"split": found.get("split", "")}))
+    if by_name:
+        plan.title = f"{_TITLES.get(kind, 'landmark files')} named by their words"
+        _name_entries(plan, inventory, roles)
+    if not told:
+        plan.words_from = "names" if by_name else "folders"
     if unused := inventory.named(r".*\.([ct]sv|xlsx?|ods)")[:4]:
         plan.notes.append(f"Not read, since a manifest is a CSV with the columns path and label: {listing(unused)}.")
     return plan
+
+
+def _is_zipped_flat_folder(roles: list[str], items: list[Item]) -> bool:
+    """Whether the only folder is the one that was zipped, and its files name several words, none of them its own."""
+    folders = items[0].folders
+    if roles != ["", "label"] or not folders[0].lower().endswith(".zip") or any(i.folders != folders for i in items):
+        return False
+    words = {named.word.casefold() for named in read_names([item.stem for item in items])[0]} - {""}
+    return len(words) > 1 and not all(folders[1].casefold() in word for word in words)
+
+
+def _name_entries(plan: ImportPlan, inventory: Inventory, roles: list[str]) -> None:
+    options = inventory.options
+    found, doubt = read_names([entry.item.stem for entry in plan.entries], options.names)
+    for entry, named in zip(plan.entries, found, strict=True):
+        entry.label, entry.signer = named.word, named.signer or entry.signer
+        if not named.word:
+            plan.wordless[entry.item.name] = "Its name says no word."
+    if options.labels:
+        return
+    if len(plan.wordless) > len(found) / 2:
+        plan.questions.append(_ask(roles, next(entry.item for entry in plan.entries if not entry.label)))
+    elif doubt:
+        text = f"The name '{doubt.name}' {doubt.why}."
+        plan.questions.append(Question(text=text, option="names", answers=list(doubt.readings), about=doubt.name))
 
 
 def _level(item: Item, index: int) -> str:
@@ -71,7 +104,7 @@ def _ask(roles: list[str], example: Item) -> Question:
         answers = ["{label}", "{label}_*", "{label}_{signer}_*", "{signer}_{label}_*"]
         if any(roles):
             answers.insert(0, "{label}/*")
-        text = f"No folder gives the word of {example.name}. Give all clips one with --label, or say where it is."
+        text = f"No folder or name gives the word of {example.name}. Give all one with --label, or say where it is."
         return Question(text=text, option="pattern", answers=answers)
     outer = roles.index("label")
     inner = roles.index("label", outer + 1)
@@ -81,6 +114,5 @@ def _ask(roles: list[str], example: Item) -> Question:
         parts[outer], parts[inner] = pair
         if parts.count("{signer}") < 2:
             answers.append("/".join([*parts[outer:], "*"]))
-    return Question(
-        text=f"More than one folder of {example.name} could be its word.", option="pattern", answers=answers
-    )
+    text = f"More than one folder of {example.name} could be its word."
+    return Question(text=text, option="pattern", answers=answers, about=example.name)
