@@ -187,12 +187,12 @@ def _add_files(
     for logged in files:
         step = int(_absolute(np.int64(logged.step), writer))
         row = RunFile(**logged.model_dump() | {"run": run.id, "step": step, "size": sizes[logged.file]})
-        if logged.kind == "file":
-            same = RunFile.run == run.id, RunFile.kind == "file", RunFile.name == logged.name
-            row.id = db.scalar(select(RunFile.id).where(*same))
+        same = RunFile.run == run.id, RunFile.kind == "file", RunFile.name == logged.name
+        replaced = db.scalar(select(RunFile.id).where(*same)) if logged.kind == "file" else None
         if row.size is None:
             problems.append(f"'{logged.name}' is not kept: its file was not uploaded.")
-        elif row.id is not None:
+        elif replaced is not None:
+            row.id = replaced
             db.merge(row)
         elif (room := room - 1) < 0:
             problems.append(f"A run may have {limits.FILES:,} figures, tables and files. Further ones are not kept.")
@@ -213,7 +213,7 @@ def settle_state(db: Session, run: StoredRun) -> None:
     if writers:
         live = [heartbeat for state, heartbeat, is_recent in writers if state == "running" and is_recent]
         state, run.heartbeat = ("running", max(live)) if live else writers[-1][:2]
-        if state != run.state:
+        if state and state != run.state:
             run.state, run.revision = state, run.revision + 1
             if state == "finished":
                 run.error = None

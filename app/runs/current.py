@@ -10,7 +10,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-import signlab
 from signlab.app.runs import provenance, starting
 from signlab.app.runs.mappings import Config, Summary
 from signlab.app.runs.recorder import say
@@ -18,7 +17,7 @@ from signlab.app.runs.run import Run
 from signlab.app.runs.starting import variable
 from signlab.app.runs.values import settings_of
 
-Settings = SimpleNamespace  # of wandb's settings, those that `init` also takes count, and `silent`
+Settings = SimpleNamespace  # of wandb's settings, those that `init` also takes count, and `silent` and `quiet`
 AlertLevel = SimpleNamespace(INFO="INFO", WARN="WARN", ERROR="ERROR")
 util = SimpleNamespace(generate_id=starting.generate_id)
 
@@ -141,7 +140,8 @@ def _any_run() -> Run:
 
 def _take_config() -> dict[str, Any]:
     """What was set before `init`, or by `signlab.config = ...`, as wandb's older examples do."""
-    return (dict(config) if config._on_change is None else {}) | settings_of(vars(signlab).pop("config", None))
+    assigned = vars(sys.modules["signlab"]).pop("config", None)
+    return (dict(config) if config._on_change is None else {}) | settings_of(assigned)
 
 
 def _adopt(started: Run, is_current: bool) -> None:

@@ -9,6 +9,7 @@ import sys
 import wave
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from signlab.app.runs import limits
@@ -175,7 +176,7 @@ class Table(Media):
     def __init__(
         self, columns: Iterable[Any] | None = None, data: Any = None, rows: Any = None, dataframe: Any = None, **_: Any
     ) -> None:
-        given = next((source for source in (dataframe, data, rows) if source is not None), [])
+        given: Any = next((source for source in (dataframe, data, rows) if source is not None), [])
         if _is_data_frame(given):
             if any(name is not None for name in given.index.names) or given.index.dtype.kind not in "iu":
                 given = given.reset_index(allow_duplicates=True)  # the index holds data, not just row numbers
@@ -249,7 +250,7 @@ def _matplotlib_figure(value: Any) -> Any:
     """Of a figure, axes, a seaborn grid or the module `pyplot`."""
     if "matplotlib" not in sys.modules:
         return None
-    if value is sys.modules.get("matplotlib.pyplot"):
+    if isinstance(value, ModuleType) and value.__name__ == "matplotlib.pyplot":
         return value.gcf()
     return value if hasattr(value, "savefig") else value.figure if hasattr(type(value), "get_figure") else None
 

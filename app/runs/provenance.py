@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from signlab.app import devices
+from signlab.app.runs.forks import delaying_forks
 from signlab.app.runs.redaction import redacted, redacted_command
 from signlab.app.runs.values import plain
 
+_ASKING = delaying_forks()
 _INSTALLED = re.compile(r"([^-]+)-([^-]+)(-py[\d.]+)?\.(dist|egg)-info")
 
 
@@ -29,8 +31,9 @@ def invocation() -> dict[str, Any]:
 
 def surroundings() -> dict[str, Any]:
     """What takes a moment to find."""
-    found = {"git": _git(), "packages": _packages(), "device": _device(os.environ.get("CUDA_VISIBLE_DEVICES"))}
-    return plain(found | {"platform": platform.platform()})
+    with _ASKING:
+        found = {"git": _git(), "device": _device(os.environ.get("CUDA_VISIBLE_DEVICES"))}
+        return plain(found | {"packages": _packages(), "platform": platform.platform()})
 
 
 def script() -> Path | None:

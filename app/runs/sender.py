@@ -1,5 +1,6 @@
 """The process that delivers a home's journals to one destination. Scripts start it, and it ends when none is left."""
 
+import gc
 import os
 import sys
 import time
@@ -85,6 +86,7 @@ class Sender:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # collecting while the store is imported would delay the first delivery
     sender = Sender(destination := Destination.from_environment())
     while sender.waiting():  # looks again after the lock is released, for a script that just saw it taken
         try:

@@ -19,7 +19,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import signlab
+from signlab.app.runs.forks import delaying_forks
+
+_STARTING = delaying_forks()
 
 
 class Lock:
@@ -104,11 +106,11 @@ class Destination:
         """Start the sender unless it runs. It outlives this process, and holds none of its pipes."""
         if Lock.is_taken(self.sender_file(".lock")):
             return
-        paths = [str(Path(signlab.__file__).absolute().parents[1]), *filter(None, sys.path[1:])]
-        with self.sender_file(".log").open("ab") as log:
+        paths = [self.variables.get("PYTHONPATH"), str(Path(__file__).absolute().parents[3])]  # this very signlab
+        with _STARTING, self.sender_file(".log").open("ab") as log:
             subprocess.run(
                 [sys.executable, "-P", "-m", "signlab.app.runs.sender"],  # it forks, and this parent ends at once
-                env=self.variables | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "OPENBLAS_NUM_THREADS": "1"},
+                env=self.variables | {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
