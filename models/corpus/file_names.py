@@ -18,7 +18,7 @@ _MARKS = re.compile(  # that systems and people add to a name, and that are neve
 )
 _DEVICE = re.compile(
     r"(?:img|vid|video|mvi|mov|movie|pxl|dsc[fn]?|dji|gopr|g[hx]|mah|win|rpreplay_final|inshot|signal|record(?:ing)?|c)"
-    r"[ _-]?e?\d{4}.*|(?:whatsapp video|screen[ _]?record(?:ing)?|movie on|untitled)(?![a-z]).*"
+    r"[ _-]?e?\d{4}.*|(?:whatsapp video|screen[ _]?record(?:ing)?|movie on|untitled)(?![a-z]).*|recording \d\d\.\d\d.*"
     r"|.*[0-9a-f]{8}-[0-9a-f]{4}-.*|(?=.*\d)[0-9a-f]{16,}|\d{5}[\d _.-]*",
     re.IGNORECASE,
 )

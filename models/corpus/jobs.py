@@ -47,6 +47,7 @@ class ImportClips(Reading):
 
     name: str
     mode: Mode
+    more: list[Reading] = []  # further sources, each read with its own options
 
 
 class ReadClip(Record):

@@ -18,9 +18,9 @@ def open_origin(store: Store, origin: Origin) -> Source:
     return Source.at(Path(str(origin.path)))
 
 
-def discard_upload(job: RunningJob[Reading]) -> None:
+def discard_upload(job: RunningJob[Reading], *more: Reading) -> None:
     """Once it has been read, since it shows people."""
-    if upload := job.params.origin.upload:
+    for upload in filter(None, (reading.origin.upload for reading in (job.params, *more))):
         uploads.remove(job.store, upload, despite=job.id)
 
 

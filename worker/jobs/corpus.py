@@ -25,7 +25,7 @@ from signlab.models.corpus.jobs import (
     UnreadClip,
 )
 from signlab.models.corpus.pooling import concatenate
-from signlab.models.errors import InputError
+from signlab.models.errors import InputError, listing
 from signlab.models.jobs import NewJob
 from signlab.worker.importing import naming, tracks
 from signlab.worker.importing.origin import discard_upload, open_origin
@@ -33,6 +33,7 @@ from signlab.worker.job import RunningJob
 from signlab.worker.readers import ENTRIES, Entry, ImportPlan, Source, as_clip, content_hash, plan_import, read_track
 from signlab.worker.readers.clips import clip_content, origin_columns
 from signlab.worker.readers.plan import summarise
+from signlab.worker.readers.planning import free_ids
 from signlab.worker.tracking import Tracker, open_tracker
 
 _VIDEOS_A_BATCH, _LANDMARK_FILES_A_BATCH, _MAX_BATCHES = 6, 500, 2_000
@@ -44,26 +45,26 @@ class _NoTracker(Exception):
 
 
 def preview(job: RunningJob[PreviewImport]) -> Previewed:
-    return Previewed(preview=_plan(job).preview())
+    return Previewed(preview=_plan(job, job.params).preview())
 
 
 def import_clips(job: RunningJob[ImportClips]) -> NamedVersion:
     name, mode = job.params.name, job.params.mode
     if job.checkpoint is None:
-        plan = _plan(job)
-        if plan.problem:
-            raise InputError(plan.problem)
+        plans = [_plan(job, reading) for reading in _readings(job)]
+        plan = _joined(plans)
         details: dict[str, Any] = {"layout": plan.layout, "source": plan.title, "notes": plan.notes, "warnings": []}
         details["skipped"] = [remark.model_dump() for remark in plan.skipped]
         if plan.corpus is not None:
             return _finish(job, naming.publish(job, name, plan.corpus, details, mode))
         if mode == "update":
             _refuse_to_shrink(job, name, len(plan.entries))
-        _save_plan(job, plan, details)
+        _save_plan(job, plan, details, [len(own.entries) for own in plans])
 
     saved = json.loads(job.store.files.local(str(job.checkpoint)).read_bytes())
     entries, details = ENTRIES.validate_python(saved["entries"]), saved["details"]
-    results = job.wait_for(list(_batches(job, entries)), Extracted, priority=len(str(len(entries) * _WORK_A_CLIP)))
+    batches = list(_batches(job, entries, saved.get("sizes", [len(entries)])))
+    results = job.wait_for(batches, Extracted, priority=len(str(len(entries) * _WORK_A_CLIP)))
     read = []
     for entry, outcome in zip(entries, (outcome for result in results for outcome in result.clips), strict=True):
         file = entry.item.name + (f" ({entry.segment})" if entry.segment else "")
@@ -112,9 +113,32 @@ def mirror(job: RunningJob[MirrorCorpus]) -> NamedVersion:
     return NamedVersion(corpus=name, version=naming.mark_mirrored(job, name, job.params.mirrored))
 
 
-def _plan(job: RunningJob[Reading]) -> ImportPlan:
-    with open_origin(job.store, job.params.origin) as source:
-        return plan_import(source, job.params.options)
+def _readings(job: RunningJob[ImportClips]) -> list[Reading]:
+    return [job.params, *job.params.more]
+
+
+def _plan(job: RunningJob, reading: Reading) -> ImportPlan:
+    with open_origin(job.store, reading.origin) as source:
+        return plan_import(source, reading.options)
+
+
+def _joined(plans: list[ImportPlan]) -> ImportPlan:
+    """The sources' plans as one. A clip whose id is taken gets a number."""
+    if problem := next(filter(None, (plan.problem for plan in plans)), None):
+        raise InputError(problem)
+    if len(plans) == 1:
+        return plans[0]
+    if any(plan.corpus is not None for plan in plans):
+        raise InputError("An .npz file cannot be read together with other files. Give it alone.")
+    entries = [entry for plan in plans for entry in plan.entries]
+    ids = free_ids(entry.clip_id for entry in entries)
+    return replace(
+        plans[0],
+        title=listing(dict.fromkeys(plan.title for plan in plans)),
+        entries=[replace(entry, clip_id=clip_id) for entry, clip_id in zip(entries, ids, strict=True)],
+        skipped=[remark for plan in plans for remark in plan.skipped],
+        notes=list(dict.fromkeys(note for plan in plans for note in plan.notes)),
+    )
 
 
 def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
@@ -125,27 +149,29 @@ def _refuse_to_shrink(job: RunningJob, name: str, clips: int) -> None:
             raise naming.would_lose(name, f"{had:,} clips, and this import only {clips:,}")
 
 
-def _save_plan(job: RunningJob, plan: ImportPlan, details: dict[str, Any]) -> None:
-    """The folder may change while its clips are read, so it is listed once."""
+def _save_plan(job: RunningJob, plan: ImportPlan, details: dict[str, Any], sizes: list[int]) -> None:
+    """The folder may change while its clips are read, so it is listed once. `sizes` counts each source's entries."""
     saved = {"job": job.id, "entries": ENTRIES.dump_python(plan.entries), "language": plan.language, "details": details}
+    saved["sizes"] = sizes
     job.advance(0, checkpoint=job.store.files.put_bytes(json.dumps(saved).encode(), ".json"))
     job.log(f"Recognised {plan.title}: {len(plan.entries):,} clips to read, {len(plan.skipped):,} left out.")
 
 
-def _batches(job: RunningJob[ImportClips], entries: list[Entry]) -> Iterator[NewJob]:
+def _batches(job: RunningJob[ImportClips], entries: list[Entry], sizes: list[int]) -> Iterator[NewJob]:
+    readings = [reading for reading, size in zip(_readings(job), sizes, strict=True) for _ in range(size)]
     weights = [
         1 / _VIDEOS_A_BATCH if entry.item.kind == "video" else max(len(entry.item.parts), 1) / _LANDMARK_FILES_A_BATCH
         for entry in entries
     ]
     full, starts, weight = max(sum(weights) / _MAX_BATCHES, 1), [0], 0.0
     for index, own in enumerate(weights):
-        if round(weight, 6) >= full:
+        if round(weight, 6) >= full or readings[index] is not readings[starts[-1]]:
             starts.append(index)
             weight = 0
         weight += own
     for start, end in zip(starts, [*starts[1:], len(entries)], strict=True):
         part = ENTRIES.dump_python(entries[start:end], mode="json")
-        batch = ExtractClips(origin=job.params.origin, options=job.params.options, entries=part)
+        batch = ExtractClips(origin=readings[start].origin, options=readings[start].options, entries=part)
         yield replace(batch.job(f"Read clips {start + 1:,} to {end:,} of {job.params.name}"), id=key_of(job.id, start))
 
 
@@ -171,6 +197,6 @@ def _clips(job: RunningJob, read: list[tuple[Entry, ReadClip]], language: str) -
 
 
 def _finish(job: RunningJob[ImportClips], version: str, extracted: int | None = None) -> NamedVersion:
-    discard_upload(job)
+    discard_upload(job, *job.params.more)
     uploads.remove_expired(job.store)
     return NamedVersion(corpus=job.params.name, version=version, extracted=extracted)
