@@ -51,20 +51,29 @@ class Peer:
 
     @contextmanager
     def serving(self) -> Iterator[httpx.Client]:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen(self.words("serve", port), stdout=quiet, stderr=quiet, start_new_session=True)
-        try:
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=900) as api:
-                while process.poll() is None:
-                    with suppress(httpx.TransportError):
-                        api.get("/version")
-                        break
-                    time.sleep(1)
-                yield api
-        finally:
-            os.killpg(process.pid, 9)
+        for _ in range(5):  # trackio gives up if it has not started in five seconds
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = free.getsockname()[1]
+            process = subprocess.Popen(
+                self.words("serve", port), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+            try:
+                with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=900) as api:
+                    if _answers(api, process):
+                        yield api
+                        return
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, 9)
+        sys.exit(f"This does not start: {' '.join(process.args)}")
+
+
+def _answers(api: httpx.Client, process: subprocess.Popen) -> bool:
+    while process.poll() is None:
+        with suppress(httpx.TransportError):
+            return api.get("/version").is_success
+        time.sleep(1)
+    return False
 
 
 def fill(lab: Lab, runs: int, curves: int, points: int) -> None:
