@@ -51,29 +51,23 @@ class Peer:
 
     @contextmanager
     def serving(self) -> Iterator[httpx.Client]:
-        for _ in range(5):  # trackio gives up if it has not started in five seconds
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                port = free.getsockname()[1]
-            process = subprocess.Popen(
-                self.words("serve", port), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-            )
-            try:
-                with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=900) as api:
-                    if _answers(api, process):
-                        yield api
-                        return
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, 9)
-        sys.exit(f"This does not start: {' '.join(process.args)}")
-
-
-def _answers(api: httpx.Client, process: subprocess.Popen) -> bool:
-    while process.poll() is None:
-        with suppress(httpx.TransportError):
-            return api.get("/version").is_success
-        time.sleep(1)
-    return False
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        with (log := Path(self.folder, "server.log")).open("w") as file:
+            process = subprocess.Popen(self.words("serve", port), stdout=file, stderr=file, start_new_session=True)
+        try:
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=900) as api:
+                while process.poll() is None:
+                    with suppress(httpx.TransportError):
+                        api.get("/version")
+                        break
+                    time.sleep(1)
+                else:
+                    sys.exit(log.read_text())
+                yield api
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
 
 
 def fill(lab: Lab, runs: int, curves: int, points: int) -> None:
@@ -185,7 +179,7 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         ours = Peer(sys.executable, "signlab", f"{folder}/signlab")
-        peers = {name: Peer(given.python, name.lower(), folder) for name in ("trackio", "MLflow")}
+        peers = {name: Peer(given.python, name.lower(), tempfile.mkdtemp(dir=folder)) for name in ("trackio", "MLflow")}
         logging = {
             name: lambda side=side: side.call("log", given.points) for name, side in {"signlab": ours, **peers}.items()
         }

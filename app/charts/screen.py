@@ -64,7 +64,7 @@ def _axis(axis: Axis, label_width: int) -> dict[str, Any]:
         labels = [plain(label, label_width) for label in axis.ticks.values()]
         drawn |= {"tickvals": list(axis.ticks), "ticktext": labels, "showgrid": False}
     if axis.log:
-        drawn |= {"type": "log", "exponentformat": "power", "minorloglabels": "complete"}
+        drawn |= {"type": "log", "tickformat": ".3~g", "minorloglabels": "complete", "nticks": 3}  # more would overlap
     if axis.span:
         drawn["range"] = [math.log10(end) if axis.log else end for end in axis.span]
     return drawn

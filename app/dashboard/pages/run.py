@@ -1,6 +1,5 @@
 """One run: its curves, config, summary and record, and what else it logged."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -56,31 +55,22 @@ def _overview(store: Store, id: str, query: Query) -> Any:
 
 
 def _values(title: str, values: Mapping[str, Any]) -> html.Section:
-    def shown(value: Any) -> Any:
-        return value_of(
-            value if value in run_keys.NOT_FINITE else "null" if value is None else run_keys.label(value), 300
-        )
-
-    rows = [[key, shown(value)] for key, value in run_keys.flat(values, "").items()]
-    if not rows:
+    if not (texts := [(key, run_keys.label(value)) for key, value in run_keys.flat(values, "").items()]):
         return components.card(title, caption="There is none.")
-    parts: list[Any] = [components.table(["Key", "Value"], rows[:_SHOWN])]
-    if rest := rows[_SHOWN:]:
-        text = "\n".join(
-            f"{key}: {run_keys.label(value)}" for key, value in list(run_keys.flat(values, "").items())[_SHOWN:]
-        )
-        parts.append(components.folded(f"{len(rest):,} more", html.Pre(text)))
-    return components.card(title, html.Div(parts, className="values"))
+    table = components.table(["Key", "Value"], [[key, value_of(text, 300)] for key, text in texts[:_SHOWN]])
+    rest = "\n".join(f"{key}: {text}" for key, text in texts[_SHOWN:])
+    more = components.folded(f"{len(texts) - _SHOWN:,} more", html.Pre(rest)) if rest else None
+    return components.card(title, html.Div([table, more], className="values"))
 
 
 def _record(run: RunDetail) -> list[Any]:
-    record = {name: value for name, value in run.environment.items() if value not in (None, [], {})}
-    command, packages = record.pop("command", None), record.pop("packages", None)
-    line = shlex.join(map(str, command)) if isinstance(command, list) else run_keys.label(command)
+    record = {name: value for name, value in {"job_type": run.job_type, **run.environment}.items() if value}
+    command, packages = record.pop("command", None), record.pop("packages", {})
+    versions = [f"{name}=={version}" for name, version in packages.items()] if isinstance(packages, dict) else []
     return [
-        components.card("Command", html.Pre(line)) if command else None,
-        _values("Where it ran", {"id": run.id, **({"job type": run.job_type} if run.job_type else {}), **record}),
-        _values("Packages", packages if isinstance(packages, dict) else {"packages": packages}) if packages else None,
+        components.card("Command", html.Pre(run_keys.label(command))) if command else None,
+        _values("Where it ran", {"id": run.id, **record}),
+        components.card("Packages", html.Pre("\n".join(versions), className="packages")) if versions else None,
     ]
 
 

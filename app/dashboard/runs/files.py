@@ -28,21 +28,27 @@ def figures(view: RunsView, run: str) -> list[Any]:
     if not logged:
         return [components.notice("This run has logged no images, figures, tables or histograms.")]
     until, by_name = whole_number(view.query, "step"), defaultdict(list)
-    for file in logged:
+    for file in sorted(logged, key=lambda file: file.kind == "histogram"):  # `watch` logs hundreds of those
         by_name[file.name].append(file)
     chosen = view.query["show"].split(components.LIST_SEPARATOR) if "show" in view.query else list(by_name)
-    cards = []
+    cards: list[Any] = []
+    histograms: list[Any] = []
     for name in chosen[:_NAMES_A_PAGE]:
         if steps := [file.step for file in by_name.get(name, []) if until is None or file.step <= until]:
             step = max(steps)
             own = [file for file in by_name[name] if file.step == step]
             shown = html.Div([_shown(view.store, run, file) for file in own[:_MOST_IMAGES]], className="logged")
             rest = f", the first {_MOST_IMAGES} of {len(own)}" if len(own) > _MOST_IMAGES else ""
-            cards.append(components.card(name, shown, caption=f"Step {step:,}{rest}"))
+            card = components.card(name, shown, caption=f"Step {step:,}{rest}")
+            (histograms if own[0].kind == "histogram" else cards).append(card)
     every_step = {str(step): f"{step:,}" for step in sorted({file.step for file in logged})}
     some = f"The first {_NAMES_A_PAGE} of {len(by_name)}" if len(by_name) > _NAMES_A_PAGE else "All"
     names = view.dropdown("Show", "show", {name: name for name in by_name}, some, multi=True)
-    return [fields(view.dropdown("At step", "step", every_step, "The latest"), names), *cards]
+    return [
+        fields(view.dropdown("At step", "step", every_step, "The latest"), names),
+        *cards,
+        html.Div(histograms, className="columns"),
+    ]
 
 
 def files(view: RunsView, run: str) -> Any:
