@@ -104,10 +104,14 @@ def _require_empty(connection: Connection) -> None:
         raise ConflictError("This store is not empty. Restore into a new SIGNLAB_HOME, or a new database.")
 
 
+def _rows_at_once(table: Table) -> int:
+    return 50 if table.name == "run_chunks" else 2000  # a chunk of points may have a megabyte
+
+
 def _dump(connection: Connection, table: Table, archive: zipfile.ZipFile) -> int:
     count = 0
     with archive.open(f"rows/{table.name}.jsonl", "w", force_zip64=True) as file:
-        for row in connection.execute(select(table).execution_options(yield_per=2000)).mappings():
+        for row in connection.execute(select(table).execution_options(yield_per=_rows_at_once(table))).mappings():
             file.write(json.dumps(dict(row), default=lambda data: base64.b64encode(data).decode()).encode() + b"\n")
             count += 1
     return count
@@ -121,7 +125,7 @@ def _load(connection: Connection, table: Table, archive: zipfile.ZipFile) -> Non
         return row | {name: base64.b64decode(row[name]) for name in binary if row[name] is not None}
 
     with archive.open(f"rows/{table.name}.jsonl") as file:
-        while rows := list(map(decoded, islice(file, 2000))):
+        while rows := list(map(decoded, islice(file, _rows_at_once(table)))):
             connection.execute(insert(table), rows)
     if connection.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
         connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, serial.name), func.max(serial))))

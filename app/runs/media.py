@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from signlab.app.runs import limits
+from signlab.app.runs.pixels import as_array, as_bytes, as_pixels, laid_out
 from signlab.app.runs.values import as_name, as_text, plain
 from signlab.models.errors import InputError
 
@@ -64,10 +65,10 @@ class Image(Media):
         if figure := _matplotlib_figure(source):
             figure.savefig(buffer, format="png")
         elif not buffer.tell():
-            image = source if isinstance(source, PIL.Image.Image) else PIL.Image.fromarray(_pixels(source))
+            image = source if isinstance(source, PIL.Image.Image) else PIL.Image.fromarray(as_pixels(source))
             image = image.convert(mode) if mode else image
             if image.mode not in ("1", "L", "LA", "P", "RGB", "RGBA"):
-                image = PIL.Image.fromarray(_pixels(image)) if len(image.getbands()) == 1 else image.convert("RGB")
+                image = PIL.Image.fromarray(as_pixels(image)) if len(image.getbands()) == 1 else image.convert("RGB")
             image.save(buffer, format := "png", compress_level=1)
         self.content = buffer.getvalue()
         self._describe(caption, format=format)
@@ -88,8 +89,8 @@ class Video(Media):
         else:
             import PIL.Image
 
-            frames = _bytes_of(_array(data_or_path))
-            first, *rest = (PIL.Image.fromarray(_laid_out(f)) for f in frames.swapaxes(0, frames.ndim - 4))
+            frames = as_bytes(as_array(data_or_path))
+            first, *rest = (PIL.Image.fromarray(laid_out(f)) for f in frames.swapaxes(0, frames.ndim - 4))
             first.save(
                 gif := io.BytesIO(), "gif", save_all=True, append_images=rest, duration=1000 / (fps or 4), loop=0
             )
@@ -107,7 +108,7 @@ class Audio(Media):
         elif not sample_rate:
             raise InputError("Audio from an array needs its sample_rate.")
         else:
-            samples = _array(data_or_path)
+            samples = as_array(data_or_path)
             if samples.dtype != "int16":
                 samples = samples.clip(-1, 1) * 32767
             with wave.open(buffer := io.BytesIO(), "wb") as file:
@@ -154,14 +155,14 @@ class Histogram(Media):
 
         self.details = {}
         if np_histogram is None:
-            values = _array(sequence).ravel()
+            values = as_array(sequence).ravel()
             finite = values[np.isfinite(values)].astype(float)
             np_histogram = np.histogram(
                 finite, num_bins if len(finite) and np.ptp(finite) > 1e-9 * abs(finite[0]) else 1
             )
             if len(finite) < len(values):
                 self.details["not_finite"] = len(values) - len(finite)
-        self.histogram, self.bins = (_array(part).tolist() for part in np_histogram)
+        self.histogram, self.bins = (as_array(part).tolist() for part in np_histogram)
         if len(self.bins) != len(self.histogram) + 1 or len(self.histogram) > limits.BINS:
             raise InputError(f"A histogram needs one more edge than it has bins, and may have {limits.BINS} bins.")
         self.details |= plain({"counts": self.histogram, "edges": self.bins})
@@ -237,7 +238,7 @@ def as_media(value: Any) -> list[Media]:
             return [Table(columns, ([row.get(column) for column in columns] for row in value))]
         if any(isinstance(item, Media) or hasattr(item, "savefig") or hasattr(item, "getbands") for item in value):
             return [media for item in value for media in as_media(item) or [Table(["value"], [[item]])]]
-    elif hasattr(value, "shape") and (array := _array(value)).size > _LONGEST_LIST and array.dtype.kind in "biuf":
+    elif hasattr(value, "shape") and (array := as_array(value)).size > _LONGEST_LIST and array.dtype.kind in "biuf":
         return [Histogram(array)]
     return []
 
@@ -264,49 +265,6 @@ def _read(source: Any, suffix: str) -> tuple[bytes, str]:
         return Path(source).read_bytes(), Path(source).suffix.lower()
     source.seek(0)
     return content.encode() if isinstance(content := source.read(), str) else content, suffix
-
-
-def _array(source: Any) -> Any:
-    import numpy as np
-
-    if hasattr(source, "detach"):
-        source = source.detach().to_dense().cpu()
-        source = source.float() if source.is_floating_point() and source.element_size() < 4 else source
-        return source.numpy()
-    return np.asarray(source)
-
-
-def _pixels(source: Any) -> Any:
-    return _laid_out(_bytes_of(_array(source)))
-
-
-def _bytes_of(array: Any) -> Any:
-    import numpy as np
-
-    if array.dtype == np.uint8:
-        return array
-    is_whole, finite = array.dtype.kind in "iu", (array := array.astype(float))[np.isfinite(array)]
-    least, most = (finite.min(), finite.max()) if finite.size else (0, 1)
-    ranges = [(0, 255)] if is_whole else [(0, 1), (-1, 1), (0, 255)]
-    low, high = next(((a, b) for a, b in ranges if a - 1e-3 <= least and most <= b + 1e-3), (least, most))
-    return np.nan_to_num((array - low) * 255 / (high - low or 1)).clip(0, 255).round().astype(np.uint8)
-
-
-def _laid_out(array: Any) -> Any:
-    """(height, width), or (height, width, 3 or 4)."""
-    import numpy as np
-
-    if array.ndim == 4:
-        tiles, across = [_laid_out(tile) for tile in array], min(8, len(array))
-        tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % across)
-        return np.vstack([np.hstack(tiles[start : start + across]) for start in range(0, len(tiles), across)])
-    if array.ndim == 3 and array.shape[0] in (1, 3, 4) and array.shape[2] not in (1, 3, 4):
-        array = array.transpose(1, 2, 0)
-    if array.ndim == 3 and array.shape[2] == 1:
-        array = array[..., 0]
-    if array.ndim != 2 and array.shape[2:] not in ((3,), (4,)):
-        raise InputError(f"An image needs a height, a width and 1, 3 or 4 channels, not the shape {array.shape}.")
-    return np.ascontiguousarray(array)
 
 
 def _csv(rows: Sequence[Sequence[Any]]) -> bytes:

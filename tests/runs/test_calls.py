@@ -318,6 +318,7 @@ def test_whatever_is_logged_the_run_is_delivered(home):
 
 def test_a_call_takes_under_50_microseconds_with_all_its_later_work(home):
     row = {"loss": torch.tensor(0.5), "rate": np.float32(0.1), "epoch": 3, "val": {"acc": 0.2}, "phase": "train"}
+    row |= {f"layer{number}": torch.tensor(0.5) for number in range(6)}
     with wandb.init(project="p") as run:
         start = time.process_time()
         for _ in range(20_000):

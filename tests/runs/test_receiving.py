@@ -7,14 +7,17 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 from signlab.app.api import access
-from signlab.app.operations import run_logging, tokens
+from signlab.app.operations import backup, run_logging, tokens
 from signlab.app.runs import limits, spool
 from signlab.app.runs.delivery import deliver
 from signlab.app.runs.receivers import receiver_at
 from signlab.app.runs.recorder import JournalRecorder
 from signlab.app.runs.records import Delivery
+from signlab.app.settings import Settings
+from signlab.app.store import Store
 from signlab.app.store.runs import SILENT_SECONDS, StoredRun
-from tests.runs.logged import curves, state, stored
+from tests.runs.logged import curves, files, state, stored
+from tests.servers import postgres
 
 
 def delivery(batches=(), **fields):
@@ -62,6 +65,22 @@ def test_a_late_journal_does_not_undo_the_resumed_run(either_store):
         {"a": 20},
     )
     assert curves(either_store, "late") == {"a": [(2, 2), (20, 20)]}
+
+
+def test_a_backup_brings_runs_to_postgres_where_they_go_on(store, tmp_path):
+    def batch(step):
+        logged = {"kind": "histogram", "name": f"h{step}"}
+        return {"time": 1, "points": {"a": [(step, 1, float("inf"))]}, "files": [logged]}
+
+    receive(store, "moved", [batch(0)])
+    backup.back_up(store, tmp_path / "backup.zip")
+    with postgres() as url:
+        backup.restore(moved := Store(Settings(home=tmp_path / "new", database_url=url)), tmp_path / "backup.zip")
+        receive(moved, "moved", [batch(0), batch(1)])
+        assert (
+            curves(moved, "moved") == {"a": [(0, float("inf")), (1, float("inf"))]} and len(files(moved, "moved")) == 2
+        )
+        moved.engine.dispose()
 
 
 def test_a_full_disk_and_a_damaged_line_cost_no_other_point(store, monkeypatch):

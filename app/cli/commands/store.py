@@ -57,7 +57,8 @@ def reclaim(dry_run: bool) -> None:
 
 
 def _counted(contents: dict[str, Any]) -> str:
-    return f"{contents['rows']['studies']} studies, {contents['rows']['corpora']} corpora and {contents['files']} files"
+    rows = ", ".join(f"{contents['rows'].get(name, 0)} {name}" for name in ("studies", "runs", "corpora"))
+    return f"{rows} and {contents['files']} files"
 
 
 COMMANDS = [migrate, backup, restore, reclaim]
