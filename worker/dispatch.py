@@ -8,6 +8,7 @@ from sqlalchemy import delete
 from signlab.app.devices import Device
 from signlab.app.store import Store, leases
 from signlab.app.store.database import now
+from signlab.app.store.expiry import Sweeper
 from signlab.app.store.tables import Worker
 from signlab.worker.broker import Broker
 
@@ -17,7 +18,7 @@ _FORGET_SECONDS = 86_400
 class Dispatcher:
     def __init__(self, store: Store, name: str, device: Device, broker: Broker) -> None:
         self.store, self.name, self.device, self.broker = store, name, device, broker
-        self.next_beat = 0.0
+        self.next_beat, self.sweeper = 0.0, Sweeper(store)
 
     def tick(self, has_room: bool) -> None:
         """A worker that is full leaves the sending to those that are not."""
@@ -45,6 +46,7 @@ class Dispatcher:
             for lease in leases.expired(db):
                 lease.lose(db, "Its worker stopped answering.")
         self.broker.tidy()
+        self.sweeper.sweep_if_due()
 
     def _send(self) -> None:
         queue, seconds = self.device.queue, self.store.settings.lease_seconds

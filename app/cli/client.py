@@ -121,8 +121,10 @@ def _in_process(settings: Settings) -> tuple[httpx.BaseTransport, LocalWorkers]:
 
     from signlab.app.api.application import create_app
     from signlab.app.store import Store, leases
+    from signlab.app.store.expiry import Sweeper
 
     store = Store(settings.model_copy(update={"import_roots": [Path("/")]}))
+    Sweeper(store).sweep_if_due()
     with store.read() as db:
         served = settings.broker_url and leases.live_slots(db, settings.lease_seconds)
     application: Any = ASGIMiddleware(create_app(store, dashboard=False))  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ def corpus_text(corpus: dict[str, Any]) -> str:
         f"{corpus['name']}: {_counts(corpus)} (version {corpus['version']})",
         f"A hand is missing in {corpus['hand_missing']:.0%} of clips; {corpus['left_dominant']:.0%} are left-dominant.",
         *["It is marked as mirrored, and has been flipped."] * corpus["mirrored"],
+        *([f"Videos kept: {corpus['videos']:,}."] if corpus["videos"] else []),
         *corpus["notes"],
     ]
     return "\n".join(lines + _remarks("Skipped", corpus["skipped"]) + _remarks("Kept, but flagged", corpus["warnings"]))

@@ -4,23 +4,26 @@ import base64
 import json
 import shutil
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, func, insert, select
+from sqlalchemy.orm import Session
 
 from signlab.app.discovery import modules_of
 from signlab.app.errors import ConflictError
-from signlab.app.store import Store, schema
+from signlab.app.store import Store, named_files, schema, uploads
 from signlab.app.store.tables import Base
 from signlab.models.errors import InputError
 
 FORMAT = 1
 _MANIFEST = "signlab-backup.json"
 _NOT_COPIED = ("alembic_version", "workers")
+_ATTEMPTS = 20
 
 
 class Contents(BaseModel):
@@ -28,35 +31,72 @@ class Contents(BaseModel):
     revision: str  # of the schema
     rows: dict[str, int]
     files: int
+    missing: list[str] = []  # files that the rows name, and that the store had lost
+
+
+class _FileCopies:
+    """The files of a backup, each copied once."""
+
+    def __init__(self, store: Store, archive: zipfile.ZipFile) -> None:
+        self.files, self.archive, self.copied = store.files, archive, set[str]()
+
+    def add(self, keys: Iterable[str]) -> set[str]:
+        """Returns those that are not in the storage."""
+        return {key for key in keys if key not in self.copied and not self._copy(key)}
+
+    def add_all(self) -> None:
+        """Except uploads, whose copy would outlive the day that they were promised."""
+        self.add(key for key in sorted(self.files.keys()) if not key.startswith(f"{uploads.FOLDER}/"))
+
+    def _copy(self, key: str) -> bool:
+        try:
+            with (
+                self.files.at(key) as path,
+                path.open("rb") as source,
+                self.archive.open(zipfile.ZipInfo(f"files/{key}"), "w", force_zip64=True) as copy,
+            ):
+                shutil.copyfileobj(source, copy)
+        except FileNotFoundError:
+            return False
+        self.copied.add(key)
+        return True
 
 
 def back_up(store: Store, destination: Path) -> Contents:
-    """Safe while workers run: the rows are of one moment, and a file is written before any row that names it."""
-    partial, copied = destination.with_name(f".{destination.name}.partial"), set[str]()
-
-    def copy_files(archive: zipfile.ZipFile) -> None:
-        for key in sorted(set(store.files.keys()) - copied):
-            with (
-                suppress(FileNotFoundError),  # a checkpoint that has just been superseded
-                store.files.system.open(f"{store.files.root}/{key}") as source,
-                archive.open(zipfile.ZipInfo(f"files/{key}"), "w", force_zip64=True) as copy,
-            ):
-                shutil.copyfileobj(source, copy)
-                copied.add(key)
-
+    """Safe while workers run: the rows are of one moment, and every file that they name is there or is `missing`."""
+    partial = destination.with_name(f".{destination.name}.partial")
     try:
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            copy_files(archive)  # before as well as after, for a file that is replaced while the rows are read
-            with store.snapshot() as connection:
+            (copies := _FileCopies(store, archive)).add_all()  # the bulk first, so that the moment is short
+            with _whole_moment(store, copies) as (connection, missing):
                 rows = {table.name: _dump(connection, table, archive) for table in _tables(connection)}
-            copy_files(archive)
-            contents = Contents(format=FORMAT, revision=schema.known_revisions()[-1], rows=rows, files=len(copied))
+            copies.add_all()
+            revision, files = schema.known_revisions()[-1], len(copies.copied)
+            contents = Contents(format=FORMAT, revision=revision, rows=rows, files=files, missing=sorted(missing))
             archive.writestr(_MANIFEST, contents.model_dump_json())
         partial.replace(destination)
     finally:
         partial.unlink(missing_ok=True)
     return contents
+
+
+@contextmanager
+def _whole_moment(store: Store, copies: _FileCopies) -> Iterator[tuple[Connection, set[str]]]:
+    """A snapshot whose files have been copied, and those that the store has lost.
+
+    A file is written before a row names it, and removed after none does. So one that is not there was replaced just
+    now, and a later snapshot no longer names it, unless it is truly lost.
+    """
+    absent_before = set[str]()
+    for _ in range(_ATTEMPTS):
+        with store.snapshot() as connection, Session(connection) as db:
+            checkpoints, needed = copies.add(named_files.checkpoints(db)), copies.add(named_files.needed(db))
+            if checkpoints | needed <= absent_before:
+                yield connection, needed
+                return
+        absent_before = checkpoints | needed
+    raise ConflictError("Files were replaced faster than they could be copied, so no backup was written. Try again.")
 
 
 def restore(store: Store, source: Path) -> Contents:

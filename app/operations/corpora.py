@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import imports, jobs
-from signlab.app.store import Store, corpora
+from signlab.app.store import Store, corpora, videos
 from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.corpus.jobs import MirrorCorpus
 from signlab.models.corpus.pose_file import write_pose_zip
@@ -21,7 +21,8 @@ _NO_DETAILS: dict[str, Any] = {"skipped": [], "warnings": [], "notes": [], "mirr
 def list_corpora(store: Store) -> list[dict[str, Any]]:
     with store.read() as db:
         rows = db.execute(select(CorpusName, CorpusVersion.summary).join(CorpusVersion).order_by(CorpusName.name))
-        return [_record(named.name, named.version, summary, named.details) for named, summary in rows]
+        kept = videos.counts(db)
+        return [_record(named.name, named.version, summary, named.details, kept) for named, summary in rows]
 
 
 def versions(store: Store) -> dict[str, str]:
@@ -36,15 +37,17 @@ def get_corpus(store: Store, name: str, version: str | None = None) -> dict[str,
         named = db.get(CorpusName, name) if version else corpora.find(db, name)  # a study outlives its corpus's name
         if (row := db.get(CorpusVersion, version or (named and named.version))) is None:
             raise NotFoundError(f"There is no corpus version '{version}'.")
-        return _record(name, row.id, row.summary, named.details if named and row.id == named.version else {})
+        details = named.details if named and row.id == named.version else {}
+        return _record(name, row.id, row.summary, details, videos.counts(db))
 
 
 def delete(store: Store, name: str) -> None:
-    """Only the name goes. Studies keep the versions that they ran on, and recognisers their examples."""
+    """The name and the kept videos go. Studies keep the versions that they ran on, and recognisers their examples."""
     if name in imports.under_way(store):
         raise ConflictError(f"'{name}' is being imported. Cancel that first, or let it end.")
     with store.write() as db:
         db.delete(corpora.find(db, name))
+    videos.remove_files(store, name)
 
 
 def mark_mirrored(store: Store, name: str, mirrored: bool = True) -> jobs.JobDetail:
@@ -63,5 +66,7 @@ def export(store: Store, name: str, path: Path, format: ExportFormat = "npz", ve
             raise InputError("Export to .pose needs pose-format on the server: pip install pose-format.") from error
 
 
-def _record(name: str, version: str, summary: dict[str, Any], details: dict[str, Any]) -> dict[str, Any]:
-    return {"name": name, "version": version, **summary, **_NO_DETAILS, **details}
+def _record(
+    name: str, version: str, summary: dict[str, Any], details: dict[str, Any], kept: dict[str, int]
+) -> dict[str, Any]:
+    return {"name": name, "version": version, **summary, **_NO_DETAILS, **details, "videos": kept.get(name, 0)}

@@ -44,6 +44,7 @@ class PreviewRequest(ImportOptions):
 class ImportRequest(PreviewRequest):
     name: AddressName
     mode: Mode = Field("update", description="If the name is taken. `update` refuses to lose any of its clips.")
+    keep_videos: bool = Field(False, description="Keep each clip's video, until the corpus is deleted.")
 
 
 def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
@@ -53,7 +54,9 @@ def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
 
 def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
     """The same import that is already under way, as after a command was killed, is joined and not doubled."""
-    params = ImportClips(**dict(reading(store, request)), name=request.name, mode=request.mode)
+    params = ImportClips(
+        **dict(reading(store, request)), name=request.name, mode=request.mode, keep_videos=request.keep_videos
+    )
     with store.read() as db:
         active = db.scalars(select(Job).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
     if same := next((job.id for job in active if kinds.params_of(job) == params), None):

@@ -68,6 +68,8 @@ class Database:
         """Reads that all see one moment, while writers go on."""
         with self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            if not self._sqlite:  # it holds no lock, and may rest while files are copied
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             yield connection
 
     @contextmanager

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,6 +38,13 @@ class Files:
         with tempfile.TemporaryDirectory(dir=self.cache, prefix="scratch-") as folder:
             yield Path(folder) / f"file{suffix}"
 
+    def remove_scratch(self, before: float) -> None:
+        """What killed processes left on this machine, which may be the copy of an upload."""
+        for folder in self.cache.glob("scratch-*"):
+            with suppress(FileNotFoundError):
+                if max(path.stat().st_mtime for path in (folder, *folder.iterdir())) < before:
+                    shutil.rmtree(folder)
+
     @contextmanager
     def received(self, stream: IO[bytes], suffix: str = "") -> Iterator[Path]:
         """A scratch file with the rest of the stream in it."""
@@ -49,7 +56,7 @@ class Files:
     def put(self, path: Path, move: bool = False) -> str:
         """Store the file, and return its name: its SHA-256 and its suffix."""
         name = _digest(path) + path.suffix.lower()
-        self.write(_key(name), path, move)  # also when it exists: that mends a damaged copy
+        self.write(file_key(name), path, move)  # also when it exists: that mends a damaged copy
         return name
 
     def write(self, key: str, path: Path, move: bool = False) -> None:
@@ -80,6 +87,16 @@ class Files:
             pass
         (self.cache / name).unlink(missing_ok=True)
         raise DamagedFileError(name)
+
+    @contextmanager
+    def at(self, key: str) -> Iterator[Path]:
+        """A path to read what lies at this place under the root. A remote file's copy is removed afterwards."""
+        if self.is_local:
+            yield Path(self.root, key)
+        else:
+            with self.scratch() as path:
+                self.system.get_file(f"{self.root}/{key}", str(path))
+                yield path
 
     def size(self, name: str) -> int | None:
         """In bytes, or None if there is no such file."""
@@ -124,10 +141,11 @@ class Files:
         return np.asarray(np.load(self.local(name), mmap_mode="r", allow_pickle=False))
 
     def _address(self, name: str) -> str:
-        return f"{self.root}/{_key(name)}"
+        return f"{self.root}/{file_key(name)}"
 
 
-def _key(name: str) -> str:
+def file_key(name: str) -> str:
+    """Where a file that is named by its content lies under the root."""
     return f"{name[:2]}/{name}"
 
 

@@ -1,7 +1,6 @@
 """Files in the storage that are found by a key and can be removed, unlike those named by their content."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from signlab.app.store.files import Files
@@ -22,22 +21,22 @@ class KeyedFiles:
         except FileNotFoundError:
             return None
 
-    @contextmanager
-    def local(self, key: str) -> Iterator[Path]:
+    def local(self, key: str) -> AbstractContextManager[Path]:
         """A path to read. A remote file's copy is removed afterwards."""
-        if self._files.is_local:
-            yield Path(self._root, key)
-        else:
-            with self._files.scratch() as path:
-                self._system.get_file(f"{self._root}/{key}", str(path))
-                yield path
+        return self._files.at(f"{self._folder}/{key}")
 
-    def folders(self) -> list[str]:
+    def exists(self, key: str) -> bool:
+        return self._system.exists(f"{self._root}/{key}")
+
+    def names(self, folder: str = "") -> list[str]:
+        """Of the files and folders at the top, or in this folder."""
         try:
-            return [name.rstrip("/").rpartition("/")[2] for name in self._system.ls(self._root, detail=False)]
+            found = self._system.ls(f"{self._root}/{folder}", detail=False)
         except FileNotFoundError:
             return []
+        return [name.rstrip("/").rpartition("/")[2] for name in found]
 
-    def remove(self, folder: str) -> None:
+    def remove(self, key: str) -> None:
+        """A file, or a folder with all in it."""
         with suppress(FileNotFoundError):  # another process was first
-            self._system.rm(f"{self._root}/{folder}", recursive=True)
+            self._system.rm(f"{self._root}/{key}", recursive=True)

@@ -130,13 +130,14 @@ class Worker(Base):
 
 
 class Token(Base):
-    """One that only reads, or only logs runs. It goes with its study."""
+    """One that only reads, only logs runs, or only asks one recogniser. It goes with its study or recogniser."""
 
     __tablename__ = "tokens"
     name: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str] = mapped_column(unique=True)
     study: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     log_only: Mapped[bool] = mapped_column(default=False)
+    recogniser: Mapped[str | None] = mapped_column(ForeignKey("recognisers.name", ondelete="CASCADE"))
     created: Mapped[float] = mapped_column(default=now())
 
 

@@ -9,16 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
 
 from signlab.app.errors import NotFoundError
 from signlab.app.store import Store
 from signlab.app.store.keyed_files import KeyedFiles
-from signlab.app.store.kinds import param
 from signlab.app.store.tables import ACTIVE, Job
-from signlab.models.corpus.jobs import Reading
 from signlab.models.errors import InputError
 
+FOLDER = "uploads"
 KEEP_SECONDS = 24 * 3600
 MAX_FILES = 100_000
 _ID = re.compile(r"([0-9]{1,12})-[0-9a-f]{16}")  # when it began, and a random part
@@ -60,29 +59,34 @@ class Upload:
 
 
 def begin(store: Store) -> Upload:
-    remove_expired(store)
     return Upload(store, f"{int(time.time())}-{secrets.token_hex(8)}", {})
 
 
 def find(store: Store, upload: str) -> Upload:
+    if _is_expired(upload):
+        remove(store, upload)
     if not _ID.fullmatch(upload) or (index := _keyed_files(store).read(f"{upload}/{_INDEX}")) is None:
         raise NotFoundError("The upload is gone: it is kept until it is imported, or for a day. Upload it again.")
     return Upload(store, upload, json.loads(index))
 
 
 def remove(store: Store, upload: str, despite: str = "") -> None:
-    """Unless a job other than `despite` is still to read it."""
-    reading = Job.state.in_(ACTIVE), Job.id != despite, param(Reading, "origin", "upload") == upload
+    """Unless a job other than `despite` is still to read it, as any of its sources."""
+    reading = Job.state.in_(ACTIVE), Job.id != despite, cast(Job.params, Text).contains(upload)
     with store.read() as db:
         if db.scalar(select(Job.id).where(*reading).limit(1)) is None:
             _keyed_files(store).remove(upload)
 
 
 def remove_expired(store: Store) -> None:
-    for upload in _keyed_files(store).folders():
-        if (match := _ID.fullmatch(upload)) and int(match[1]) < time.time() - KEEP_SECONDS:
+    for upload in _keyed_files(store).names():
+        if _is_expired(upload):
             remove(store, upload)
 
 
+def _is_expired(upload: str) -> bool:
+    return (match := _ID.fullmatch(upload)) is not None and int(match[1]) < time.time() - KEEP_SECONDS
+
+
 def _keyed_files(store: Store) -> KeyedFiles:
-    return KeyedFiles(store.files, "uploads")
+    return KeyedFiles(store.files, FOLDER)

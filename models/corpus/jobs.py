@@ -48,6 +48,7 @@ class ImportClips(Reading):
     name: str
     mode: Mode
     more: list[Reading] = []  # further sources, each read with its own options
+    keep_videos: bool = False
 
 
 class ReadClip(Record):
@@ -77,6 +78,7 @@ class ExtractClips(Reading):
     kind, Result = "corpus.extract", Extracted
 
     entries: list[dict[str, Any]]  # the readers' own `Entry` records, which name nothing in the store
+    videos_of: str | None = None  # the corpus that keeps their videos
 
 
 class MirrorCorpus(JobParams):

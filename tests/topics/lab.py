@@ -14,10 +14,10 @@ from signlab.worker.child import outcome
 
 
 class Lab:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, **settings: Any) -> None:
         self.data = folder / "data"
         self.data.mkdir()
-        self.store = Store(Settings(home=folder / "home", token="t", import_roots=[self.data]))
+        self.store = Store(Settings(home=folder / "home", token="t", import_roots=[self.data], **settings))
         app = create_app(self.store, dashboard=False)
         self.api = TestClient(app, base_url="http://signlab/api/v1/", headers={"Authorization": "Bearer t"})
 

@@ -1,13 +1,13 @@
 """Previewing and importing a corpus. An import plans, waits for many small jobs to read its clips, and joins them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from signlab.app.store import uploads
+from signlab.app.store import videos
 from signlab.app.store.tables import CorpusName, CorpusVersion
 from signlab.models.cache_keys import key_of
 from signlab.models.corpus import Corpus
@@ -27,7 +27,7 @@ from signlab.models.corpus.jobs import (
 from signlab.models.corpus.pooling import concatenate
 from signlab.models.errors import InputError, listing
 from signlab.models.jobs import NewJob
-from signlab.worker.importing import naming, tracks
+from signlab.worker.importing import naming, playable, tracks
 from signlab.worker.importing.origin import discard_upload, open_origin
 from signlab.worker.job import RunningJob
 from signlab.worker.readers import ENTRIES, Entry, ImportPlan, Source, as_clip, content_hash, plan_import, read_track
@@ -78,7 +78,8 @@ def import_clips(job: RunningJob[ImportClips]) -> NamedVersion:
     with job.store.files.scratch() as path:
         corpus = concatenate(_clips(job, read, saved["language"]), path.parent)
         version = naming.publish(job, name, corpus, details, mode)
-    return _finish(job, version, extracted=sum(outcome.extracted for _, outcome in read))
+    filmed = {outcome.columns["content"] for entry, outcome in read if entry.item.kind == "video"}
+    return _finish(job, version, sum(outcome.extracted for _, outcome in read), filmed)
 
 
 def extract(job: RunningJob[ExtractClips]) -> Extracted:
@@ -172,18 +173,27 @@ def _batches(job: RunningJob[ImportClips], entries: list[Entry], sizes: list[int
     for start, end in zip(starts, [*starts[1:], len(entries)], strict=True):
         part = ENTRIES.dump_python(entries[start:end], mode="json")
         batch = ExtractClips(origin=readings[start].origin, options=readings[start].options, entries=part)
+        batch.videos_of = job.params.name if job.params.keep_videos else None
         yield replace(batch.job(f"Read clips {start + 1:,} to {end:,} of {job.params.name}"), id=key_of(job.id, start))
 
 
 def _extract(
-    job: RunningJob, source: Source, entry: Entry, content: str, options: ImportOptions, tracker: Callable[[], Tracker]
+    job: RunningJob[ExtractClips],
+    source: Source,
+    entry: Entry,
+    content: str,
+    options: ImportOptions,
+    tracker: Callable[[], Tracker],
 ) -> ReadClip:
     key = tracks.track_key(content, entry, options)
     if (track := (stored := tracks.load(job.store, key))) is None:
         track = read_track(source, entry, options, tracker)
         tracks.save(job.store, key, track)
     columns = origin_columns(entry, content, options)
-    return ReadClip(track=key, columns=columns, warnings=track.warnings, extracted=stored is None)
+    warnings = list(track.warnings)
+    if job.params.videos_of and entry.item.kind == "video":
+        warnings += playable.keep(job.store, job.params.videos_of, content, source, entry)
+    return ReadClip(track=key, columns=columns, warnings=warnings, extracted=stored is None)
 
 
 def _clips(job: RunningJob, read: list[tuple[Entry, ReadClip]], language: str) -> Iterator[Corpus]:
@@ -196,7 +206,10 @@ def _clips(job: RunningJob, read: list[tuple[Entry, ReadClip]], language: str) -
         yield Corpus.from_clips(clips, language)
 
 
-def _finish(job: RunningJob[ImportClips], version: str, extracted: int | None = None) -> NamedVersion:
+def _finish(
+    job: RunningJob[ImportClips], version: str, extracted: int | None = None, filmed: Collection[str] = ()
+) -> NamedVersion:
+    """`filmed` are the contents of the clips that were read from videos."""
+    videos.settle(job.store, job.params.name, filmed if job.params.keep_videos else (), despite=job.id)
     discard_upload(job, *job.params.more)
-    uploads.remove_expired(job.store)
     return NamedVersion(corpus=job.params.name, version=version, extracted=extracted)

@@ -66,7 +66,7 @@ def get_corpus(store: StoreOf, name: str, version: str | None = None) -> dict[st
 
 @router.delete("/{name}", status_code=204)
 def delete_corpus(store: StoreOf, name: str) -> None:
-    """Studies keep the versions that they ran on. `signlab reclaim` frees the rest."""
+    """Its kept videos go at once. Studies keep the versions that they ran on. `signlab reclaim` frees the rest."""
     corpora.delete(store, name)
 
 

@@ -65,6 +65,7 @@ def preview(path: Path, **options: Any) -> None:
 @click.option("--name", required=True)
 @click.option("--add", is_flag=True, help="Add the clips to the corpus of this name.")
 @click.option("--replace", is_flag=True, help="Have the name stand for these clips alone.")
+@click.option("--keep-videos", is_flag=True, help="Keep each clip's video, to be played in place of its skeleton.")
 @_reading_options
 def import_corpus(path: Path, name: str, add: bool, replace: bool, **options: Any) -> None:
     """Import a video, a landmark file, a folder, a zip or a manifest CSV (path,label,signer).
@@ -135,10 +136,20 @@ def export(name: str, file: Path, version: str | None) -> None:
 @click.argument("name")
 @json_option
 def delete(name: str) -> None:
-    """Delete a corpus. Studies and recognisers keep the clips that they use."""
+    """Delete a corpus and its kept videos. Studies and recognisers keep the clips that they use."""
     with connect() as client:
         client.request("DELETE", link("corpora", name))
     show({"deleted": name}, lambda _: f"Deleted {name}. `signlab reclaim` frees its space.")
+
+
+@corpus.command("remove-videos")
+@click.argument("name")
+@json_option
+def remove_videos(name: str) -> None:
+    """Remove a corpus's kept videos, and leave its skeletons."""
+    with connect() as client:
+        client.request("DELETE", link("corpora", name, "videos"))
+    show({"corpus": name, "videos": 0}, lambda _: f"{name} keeps no videos now.")
 
 
 def _show(address: str, as_text: Callable[[Any], str]) -> None:

@@ -33,6 +33,7 @@ def up(port: int | None, host: str, demo: bool) -> None:
     from signlab.app.operations.demo import queue_demo
     from signlab.app.runs.spool import Destination, Waker
     from signlab.app.store import Store
+    from signlab.app.store.expiry import Sweeper
     from signlab.app.workers import LocalWorkers
 
     store, listener, stopping = Store(read_settings()), _listen(host, port), _stop_signal()
@@ -50,9 +51,11 @@ def up(port: int | None, host: str, demo: bool) -> None:
         link = f"http://{shown}:{listener.getsockname()[1]}/{page}?token={quote(store.settings.access_token, safe='')}"
         show({"url": link}, lambda _: f"signlab is running. Open\n\n    {link}\n\nCtrl-C stops it.")
         journals = Waker(Destination.from_environment(SIGNLAB_URL=""))  # for those that a reboot left behind
+        sweeper = Sweeper(store)
         while thread.is_alive() and not stopping.is_set():
             workers.keep_running()
             journals.wake_if_waiting()
+            sweeper.sweep_if_due()
             time.sleep(0.2)
         server.should_exit = True
     thread.join(3)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from signlab.app.cli.output import json_option, show
+from signlab.models.errors import InputError, listing
 
 
 @click.command()
@@ -23,11 +24,16 @@ def migrate() -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @json_option
 def backup(file: Path) -> None:
-    """Write the database and all files to one zip, while signlab runs or not."""
+    """Write the database and all files but uploads to one zip, while signlab runs or not."""
     from signlab.app.cli.client import open_store
     from signlab.app.operations.backup import back_up
 
-    show(back_up(open_store(), file).model_dump(), lambda contents: f"Wrote {_counted(contents)} to {file}.")
+    written = back_up(open_store(), file)
+    show(written.model_dump(), lambda contents: f"Wrote {_counted(contents)} to {file}.")
+    if written.missing:
+        raise InputError(
+            f"The store has lost files that it needs, so the backup lacks them too: {listing(written.missing)}."
+        )
 
 
 @click.command()

@@ -5,10 +5,10 @@ from typing import Any
 from dash import dcc, html
 
 from signlab.app.charts.colours import SIDES
-from signlab.app.dashboard import components
+from signlab.app.dashboard import components, players
 from signlab.app.dashboard.corpus.view import CorpusView, bar, plural
 from signlab.app.links import link
-from signlab.app.operations import audits
+from signlab.app.operations import audits, videos
 from signlab.models.cache_keys import key_of
 
 CONDITIONS = ("word", "signer", "split", "only")
@@ -94,6 +94,8 @@ def _player(view: CorpusView, clip_id: str, steps: list[Any]) -> Any:
         verdict += f". With gaps skipped, it is {clip.tracked_dominance}: the rule is counting the tracker's gaps"
     source = link("corpora", view.record["name"], "playback", clip=clip_id, version=view.version)
     colours: Any = {"data-playback": source, "data-left": SIDES["left"], "data-right": SIDES["right"]}
+    video = link("corpora", view.record["name"], "video", clip=clip_id, version=view.version)
+    is_kept = videos.of_clip(view.store, view.record["name"], clip_id, view.version)
     return components.card(
         None,
         html.Div(
@@ -104,6 +106,7 @@ def _player(view: CorpusView, clip_id: str, steps: list[Any]) -> Any:
             className="heading",
         ),
         *(components.notice(w["reason"], "warning") for w in view.record["warnings"] if w["clip"] == clip_id),
+        players.video("Video", video) if is_kept else None,
         html.Div(id=f"player-{key_of(source)}", className="player", **colours),  # a new id gives a new, empty element
         html.P(f"{verdict}.", className="muted"),
     )

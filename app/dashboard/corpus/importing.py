@@ -118,6 +118,10 @@ def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | 
         for name, values in _CHOSEN.items()
     ]
     mode = dcc.Dropdown(_MODES, query.get("mode", "update"), id="import-mode", clearable=False, searchable=False)
+    keeping = [
+        dcc.Checklist({"yes": "Keep the videos"}, ["yes"] if "videos" in query else [], id="import-videos"),
+        html.Small("They show faces. You alone can play them, and they go when you delete the corpus."),
+    ]
     ready = preview is not None and preview.problem is None
     return html.Div(
         [
@@ -129,6 +133,7 @@ def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | 
                 ],
                 className="fields",
             ),
+            html.Div(keeping, className="field", hidden=not (preview and preview.videos)),
             components.folded("Options", html.Div(options, className="fields")),
             html.Div(id="import-problem"),
             html.Div(
@@ -154,6 +159,7 @@ def _form(store: Store, query: Query, asked: dict[str, Any], preview: Preview | 
     State("import-preview", "data"),
     State("import-name", "value"),
     State("import-mode", "value"),
+    State("import-videos", "value"),
     prevent_initial_call=True,
 )
 def _submit(
@@ -166,6 +172,7 @@ def _submit(
     preview: str,
     name: str,
     mode: str,
+    videos: list[str],
 ) -> Any:
     if not (start or again or any(clicks)):
         return no_update
@@ -174,13 +181,13 @@ def _submit(
         asked = imports.previewed(store, preview)
         asked |= {option: value or None for option, value in zip((*_TYPED, *_CHOSEN), values, strict=True)}
         if ctx.triggered_id == "import-start":
-            request = parse(imports.ImportRequest, asked | {"name": name, "mode": mode})
+            request = parse(imports.ImportRequest, asked | {"name": name, "mode": mode, "keep_videos": bool(videos)})
             imports.start_import(store, request)
             navigate(link("corpora", request.name))
         else:
             asked |= {option: answer for option, answer, click in zip(questions, answers, clicks, strict=True) if click}
             job = imports.start_preview(store, parse(imports.PreviewRequest, asked))
-            navigate(link("corpora", preview=job.id, name=name, mode=mode))
+            navigate(link("corpora", preview=job.id, name=name, mode=mode, videos="yes" if videos else None))
     except InputError as error:
         return components.notice(str(error), "error")
     return None

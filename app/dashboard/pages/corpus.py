@@ -9,7 +9,7 @@ from signlab.app.dashboard.corpus import clips, coverage, leading, missing, repo
 from signlab.app.dashboard.corpus.view import CorpusView, counts
 from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
-from signlab.app.operations import corpora, imports
+from signlab.app.operations import corpora, imports, videos
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
 
@@ -55,7 +55,14 @@ def _audit(store: Store, name: str, query: Query) -> Any:
         components.download("Export .pose", link("corpora", name, "export", version=view.version, format="pose")),
     ]
     if view.version == current:
-        question = f"Delete {name}? Studies and recognisers keep the clips that they use."
+        doomed = name
+        if view.record["videos"]:
+            doomed += " and its videos"
+            question = f"Remove the videos of {name}? Its skeletons stay."
+            actions.append(
+                components.action("Remove videos", "DELETE", link("corpora", name, "videos"), confirm=question)
+            )
+        question = f"Delete {doomed}? Studies and recognisers keep the skeletons that they use."
         actions.append(components.action("Delete", "DELETE", link("corpora", name), confirm=question, then="/corpora"))
     present = dcc.Link("See the present one.", href=link("corpora", name)) if current else "The corpus was deleted."
     earlier = ["This is an earlier version. ", present]
@@ -68,8 +75,12 @@ def _audit(store: Store, name: str, query: Query) -> Any:
     ]
 
 
+def _audit_stamp(store: Store, name: str, _: Query) -> Any:
+    return corpora.versions(store).get(name), videos.count(store, name)
+
+
 _live_change = components.live("corpus-change", _change, _change_stamp, 1)
-_live_audit = components.live("corpus", _audit, lambda store, name, _: corpora.versions(store).get(name), 1)
+_live_audit = components.live("corpus", _audit, _audit_stamp, 1)
 
 
 def corpus_page(store: Store, query: Query, name: str) -> Any:

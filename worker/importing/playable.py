@@ -1,0 +1,56 @@
+"""A clip of any readable video as a file that every browser plays."""
+
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from signlab.app.store import Store, videos
+from signlab.models.errors import InputError
+from signlab.worker.readers import Entry, Source
+from signlab.worker.tracking import Segment
+from signlab.worker.tracking.video import Video
+
+LONGER_SIDE = 960  # pixels at most: fingers stay clear, and a sign takes a few hundred kB
+_TICK = Fraction(1, 1000)  # seconds
+_BT709 = 1  # FFmpeg's number for these colours, which browsers assume of some sizes and not of others
+
+
+def keep(store: Store, corpus: str, content: str, source: Source, entry: Entry) -> list[str]:
+    """Store the entry's video for this corpus, unless it is there. Returns warnings."""
+    if videos.is_written(store, corpus, content):
+        return []
+    with source.local(entry.item.name) as original, store.files.scratch(".mp4") as path:
+        try:
+            write_playable(original, entry.segment, path)
+        except InputError as error:
+            return [f"Its video could not be kept. {error}"]
+        videos.write(store, corpus, content, path)
+    return []
+
+
+def write_playable(source: Path, segment: Segment | None, destination: Path) -> None:
+    """H.264 in MP4, cut, cropped and upright as the tracker saw it. Sound and tags, such as the place, are dropped."""
+    frames = iter(Video(source, segment))
+    first = next(frames)
+    height, width = first.image.shape[:2]
+    scale = min(1, LONGER_SIDE / max(height, width))
+    width, height = (max(2, 2 * round(side * scale / 2)) for side in (width, height))  # 4:2:0 needs even sides
+    with av.open(str(destination), "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
+        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "23"})
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base, codec.thread_count, codec.colorspace = _TICK, 1, _BT709
+        codec.max_b_frames = 0  # with them, a video of uneven frame times states too short a duration
+        reformatter, tick = VideoReformatter(), -1
+        for frame in chain([first], frames):
+            picture = av.VideoFrame.from_ndarray(frame.image, "rgb24")
+            picture = reformatter.reformat(
+                picture, width, height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG", threads=1
+            )
+            tick = max(tick + 1, round((frame.time - first.time) / _TICK))
+            picture.pts, picture.time_base = tick, _TICK
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
