@@ -2,10 +2,13 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
+
+from signlab.models.errors import InputError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a name must not be able to drive the terminal
 
@@ -28,6 +31,13 @@ def show(document: Any, as_text: Callable[[Any], str]) -> None:
 
 def say(text: str) -> None:
     click.echo(_CONTROL.sub(" ", text), err=True)
+
+
+def ask(question: str, option: str) -> None:
+    """Return if the user says yes. Where nobody can be asked, the error names the option that says so."""
+    if not sys.stdin.isatty():
+        raise InputError(f"{question} Pass {option}.")
+    click.confirm(_CONTROL.sub(" ", question), abort=True, err=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

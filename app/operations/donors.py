@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.store import Store
 from signlab.app.store.donors import KeptDonor, keep
-from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.recognisers import EarlierRevision, StoredRecogniser
 from signlab.app.store.tables import ACTIVE, Cell, CorpusName, CorpusVersion, Job, Need, Study, StudyJob
 from signlab.models.arms import Arm
 from signlab.models.errors import listing
@@ -122,7 +122,8 @@ def summaries(db: Session, jobs: Sequence[Job]) -> list[DonorSummary]:
             plan, preset = Plan.model_validate(study.plan | {"episodes": [], "series": []}), study.spec.get("preset")
             for trained in (donor for donor in plan.donors if donor.clips):
                 planned.setdefault(trained.id, _planned_origin(plan, trained, preset or "cpu"))
-    recognisers = db.execute(select(StoredRecogniser.name, StoredRecogniser.donor)).all()
+    present, earlier = (select(table.name, table.donor) for table in (StoredRecogniser, EarlierRevision))
+    recognisers = db.execute(present.union(earlier)).all()
 
     def summary(job: Job) -> DonorSummary:
         saved, row = SavedDonor.model_validate(job.result), kept.get(job.id)

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from signlab.app.store import Store, kinds
 from signlab.app.store.database import now
 from signlab.app.store.donors import KeptDonor
-from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.recognisers import EarlierRevision, StoredRecogniser
 from signlab.app.store.runs import RunFile
 from signlab.app.store.tables import ACTIVE, Cell, CorpusName, CorpusVersion, Job, Need, StoredEpisode, Study, StudyJob
 from signlab.models.jobs import references
@@ -67,8 +67,9 @@ def _roots(db: Session, grace: float) -> Iterator[str]:
     yield from filter(None, db.scalars(select(RunFile.file).distinct()))
     for named in db.scalars(select(CorpusName)):
         yield from (named.version, named.details.get("recorded", named.version))
-    for recogniser in db.scalars(select(StoredRecogniser)):
-        yield from (recogniser.donor, recogniser.encoder, recogniser.examples)
+    for table in (StoredRecogniser, EarlierRevision):
+        for named_by_recogniser in db.execute(select(table.donor, table.encoder, table.examples)):
+            yield from named_by_recogniser
     yield from db.scalars(select(KeptDonor.id).join(Job).where(Job.state == "done"))
     passing = Job.kind.in_([kind for kind, record in kinds.KINDS.items() if not record.lasting])
     lasting = ~passing & (Job.state == "done")  # as an unknown kind may be

@@ -1,12 +1,12 @@
 """Asking a recogniser. Landmarks are answered at once; files are read by a job, whose result is the answer."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from signlab.app.errors import NotFoundError
+from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.operations import jobs
 from signlab.app.operations.imports import PreviewRequest, reading
 from signlab.app.operations.recognisers import stored
@@ -17,7 +17,7 @@ from signlab.models.corpus.skeleton import NODES
 from signlab.models.errors import InputError
 from signlab.models.npz import read_npz
 from signlab.models.recogniser.jobs import Predict, Predicted
-from signlab.models.recogniser.records import Answer
+from signlab.models.recogniser.records import BEST_WORDS, Answer
 
 if TYPE_CHECKING:
     from signlab.models.recogniser.runtime import Recogniser
@@ -25,10 +25,12 @@ if TYPE_CHECKING:
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point = Annotated[list[Coordinate | None], Field(min_length=2, max_length=3)]
 Frame = Annotated[list[Point | None], Field(min_length=NODES, max_length=NODES)]
+Top = Annotated[int, Field(ge=1, description="How many words to give for each clip, if the recogniser has so many.")]
 
 
 class PredictRequest(PreviewRequest):
     keep: bool = Field(False, description="Keep the clips' landmarks for a day, as the upload `kept` of the result.")
+    top: Top = BEST_WORDS
 
 
 class LandmarkClip(BaseModel):
@@ -43,17 +45,21 @@ class LandmarkClip(BaseModel):
 
 class Landmarks(BaseModel):
     clips: list[LandmarkClip] = Field(min_length=1, max_length=100)
+    top: Top = BEST_WORDS
 
 
 def answer(store: Store, name: str, given: Landmarks) -> Answer:
-    row = stored(store, name)
+    with store.read() as db:
+        revision = recognisers.revision_of(db, name)
     corpus = Corpus.from_clips([_clip(number, clip) for number, clip in enumerate(given.clips)])
-    about = {"revision": row.revision, **recognisers.synthetic_marks(store, row)}
-    return _warm(store, row.revision).answer(corpus).model_copy(update=about)
+    model, about = _warm(store, name, revision)
+    return model.answer(corpus, given.top).model_copy(update=about)
 
 
 def ask(store: Store, name: str, question: PredictRequest) -> jobs.JobDetail:
-    params = Predict(name=stored(store, name).name, keep=question.keep, **dict(reading(store, question)))
+    params = Predict(
+        name=stored(store, name).name, keep=question.keep, top=question.top, **dict(reading(store, question))
+    )
     return jobs.start(store, params.job(f"Ask {name}"))
 
 
@@ -71,10 +77,11 @@ def play_question(store: Store, job: str, clip: int) -> Playback:
 
 
 @lru_cache(maxsize=4)
-def _warm(store: Store, revision: str) -> "Recogniser":
-    from signlab.models.recogniser.runtime import Recogniser  # so that other commands do not load ONNX Runtime
-
-    return Recogniser(recognisers.read_model(store, revision))
+def _warm(store: Store, name: str, revision: str) -> tuple["Recogniser", dict[str, Any]]:
+    """The model, and what its answers say of it."""
+    if (row := stored(store, name)).revision != revision:
+        raise ConflictError("The recogniser has just been changed. Ask again.")
+    return recognisers.open_model(store, row), {"revision": revision, **recognisers.synthetic_marks(store, row)}
 
 
 def _clip(number: int, given: LandmarkClip) -> Clip:

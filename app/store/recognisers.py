@@ -1,7 +1,10 @@
-"""Recognisers: a row for each name, and the ONNX model of its present revision."""
+"""Recognisers: a row for each name, rows for the revisions to go back to, and each revision's ONNX model."""
 
+import hashlib
 from functools import lru_cache
-from typing import Any
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
@@ -12,38 +15,107 @@ from signlab.app.store.database import now
 from signlab.app.store.keyed_files import KeyedFiles
 from signlab.app.store.queue import new_id
 from signlab.app.store.tables import Base, CorpusVersion, Job
+from signlab.models import errors
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.errors import choices
+from signlab.models.recogniser.jobs import SaveStarter
 from signlab.models.recogniser.records import DonorCheck
 from signlab.models.recogniser.verdict import check_donor
 from signlab.models.transfer.jobs.donor import TrainDonor
 
+if TYPE_CHECKING:
+    from signlab.models.recogniser.runtime import Recogniser
 
-class StoredRecogniser(Base):
-    __tablename__ = "recognisers"
-    name: Mapped[str] = mapped_column(primary_key=True)
-    revision: Mapped[str]  # names its model, and changes with it
-    donor: Mapped[str] = mapped_column(ForeignKey("jobs.id"))
+KEPT_BUILDS = 3  # earlier revisions that a build or a restore replaced
+Ending = Literal["build", "add", "remove", "move", "restore"]
+
+
+class Revision:
+    """The columns that make a recogniser."""
+
+    donor: Mapped[str] = mapped_column(ForeignKey("jobs.id"))  # a donor's job, or the starter's
     encoder: Mapped[str]  # the file of the exported donor
     examples: Mapped[str] = mapped_column(ForeignKey("corpus_versions.id"))
     details: Mapped[dict[str, Any]]
+
+    def contents(self) -> dict[str, Any]:
+        return {"donor": self.donor, "encoder": self.encoder, "examples": self.examples, "details": self.details}
+
+
+class StoredRecogniser(Revision, Base):
+    __tablename__ = "recognisers"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    revision: Mapped[str]  # names its model, and changes with it
     updated: Mapped[float] = mapped_column(default=now(), onupdate=now())
 
 
+class EarlierRevision(Revision, Base):
+    __tablename__ = "recogniser_revisions"
+    revision: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(ForeignKey("recognisers.name", ondelete="CASCADE"))
+    position: Mapped[int]  # higher for one that ended later
+    ended_by: Mapped[str]  # an `Ending`
+    updated: Mapped[float]
+
+
 def find(db: Session, name: str) -> StoredRecogniser:
-    if (found := db.get(StoredRecogniser, name)) is None:
-        known = db.scalars(select(StoredRecogniser.name))
-        raise NotFoundError(f"There is no recogniser '{name}'. {choices(name, known)}")
-    return found
+    return db.get(StoredRecogniser, name) or _missing(db, name)
 
 
-def refuse_to_lose_clips(old: StoredRecogniser | None, replace: bool) -> None:
-    """A corpus can give its clips again, but those added to a recogniser may exist nowhere else."""
-    if old is not None and old.details["added"] and not replace:
+def revision_of(db: Session, name: str) -> str:
+    """Without reading the row's details, which list every word."""
+    return db.scalar(select(StoredRecogniser.revision).where(StoredRecogniser.name == name)) or _missing(db, name)
+
+
+def _missing(db: Session, name: str) -> NoReturn:
+    raise NotFoundError(f"There is no recogniser '{name}'. {choices(name, db.scalars(select(StoredRecogniser.name)))}")
+
+
+def refuse_to_replace(old: StoredRecogniser | None, replace: bool) -> None:
+    if old is not None and not replace:
         raise ConflictError(
-            f"Clips were added to the recogniser '{old.name}', and building it again would lose them. "
-            "Choose another name, or pass --replace."
+            f"There is a recogniser '{old.name}' already. Choose another name, or say that it is to be replaced."
         )
+
+
+def earlier(db: Session, name: str) -> list[EarlierRevision]:
+    """The latest first."""
+    own = select(EarlierRevision).where(EarlierRevision.name == name)
+    return list(db.scalars(own.order_by(EarlierRevision.position.desc())))
+
+
+def succeed(db: Session, new: StoredRecogniser, ending: Ending) -> list[str]:
+    """Make this row the present revision, and keep the one that was. Returns the revisions whose models can go."""
+    dropped = []
+    if old := db.get(StoredRecogniser, new.name):
+        past = earlier(db, new.name)
+        builds = [row for row in past if row.ended_by in ("build", "restore")]
+        kept = builds[: KEPT_BUILDS - (ending in ("build", "restore"))]
+        dropped = [row for row in past if row not in kept]
+        for row in dropped:
+            db.delete(row)
+        place = {"position": past[0].position + 1 if past else 0, "ended_by": ending, "updated": old.updated}
+        db.add(EarlierRevision(name=old.name, revision=old.revision, **old.contents(), **place))
+        new.details = new.details | {"used_ids": sorted(used_ids(old) | used_ids(new))}
+    db.merge(new)
+    return [row.revision for row in dropped]
+
+
+def used_ids(row: Revision) -> set[str]:
+    """Of the examples that were ever added or removed under this name. No new example may get one."""
+    return {*row.details["added"], *row.details.get("used_ids", ())}
+
+
+def is_starter(store: Store, donor: str) -> bool:
+    with store.read() as db:
+        return db.scalar(select(Job.kind).where(Job.id == donor)) == SaveStarter.kind
+
+
+def starter() -> SaveStarter:
+    """The job that stores this signlab's starter. Its files are hashed, since loading it would need PyTorch."""
+    files = sorted(Path(errors.__file__).with_name("donor").glob("starter*.*"))
+    digest = hashlib.sha256(b"".join([version("signlab").encode(), *(file.read_bytes() for file in files)]))
+    return SaveStarter(digest=digest.hexdigest()[:16])
 
 
 def training_clips(store: Store, donor: str) -> tuple[TrainingClips, ...]:
@@ -85,6 +157,13 @@ def read_model(store: Store, revision: str) -> bytes:
     if (model := _keyed_files(store).read(f"{revision}/model.onnx")) is None:
         raise ConflictError("The recogniser's model has just been replaced, or its file is gone. Ask again.")
     return model
+
+
+def open_model(store: Store, row: StoredRecogniser) -> "Recogniser":
+    from signlab.models.recogniser.runtime import Recogniser  # so that other commands do not load ONNX Runtime
+
+    clips = corpora.open_version(store, row.examples).corpus.clip_id.tolist()
+    return Recogniser(read_model(store, row.revision), clips)
 
 
 def remove_model(store: Store, revision: str) -> None:

@@ -15,9 +15,9 @@ from signlab.models.recogniser.confusions import confusions, mirror_pairs
 from signlab.models.recogniser.encoder import describe
 from signlab.models.recogniser.estimate import estimate, remarks, vocabulary
 from signlab.models.recogniser.examples import check_size
-from signlab.models.recogniser.records import Assessment
+from signlab.models.recogniser.records import Assessment, DonorCheck
 from signlab.models.recogniser.runtime import check_depth, inputs_of, open_session
-from signlab.models.recogniser.trials import run_trials
+from signlab.models.recogniser.trials import Trials, run_trials
 from signlab.models.recogniser.verdict import check_donor, judged, verdict
 
 _CHECKED_CLIPS = 9
@@ -30,6 +30,7 @@ def build(
     encoder: bytes,
     examples: Corpus,
     advance: Callable[[float], None] = lambda share: None,
+    check: DonorCheck | None = None,
 ) -> tuple[bytes, Assessment]:
     """The ONNX model, and how good it is. `arm` is from `encoder.adapted_arm`, and `encoder` from `encoder.export`."""
     names, words = np.unique(examples.label, return_inverse=True)
@@ -40,7 +41,7 @@ def build(
 
     trials = run_trials(examples, described.matched, ridge, advance)
     calibration = Calibration.fitted_to(trials)
-    check = check_donor(donor.corpora, examples)
+    check = check or check_donor(donor.corpora, examples)
     found, listed = judged(estimate(trials, calibration), check), vocabulary(examples, trials)
     merged = "mirror" in arm.match or arm.dominance not in ("none", "always")
     confused = confusions(trials, mirror_pairs(described.recorded, words), listed, merged)
@@ -55,6 +56,12 @@ def build(
         vocabulary=listed,
         confusions=confused,
     )
+
+
+def try_donor(donor: Donor, arm: Arm, examples: Corpus) -> Trials:
+    """The trials that a recogniser of this donor and these examples would have."""
+    check_depth(examples, donor.view.channels)
+    return run_trials(examples, describe(donor, arm, examples).matched, "ridge" in arm.match)
 
 
 def _check_export(encoder: bytes, examples: Corpus, expected: np.ndarray, channels: int) -> None:

@@ -3,7 +3,16 @@
 from signlab.models.corpus.imports import Remark
 from signlab.models.corpus.jobs import Reading
 from signlab.models.jobs import File, JobParams, JobResult, Key, Need
-from signlab.models.recogniser.records import Answer, Mirroring
+from signlab.models.recogniser.records import BEST_WORDS, Answer, Doubt, Mirroring
+from signlab.models.transfer.jobs.donor import SavedDonor
+
+
+class SaveStarter(JobParams):
+    """Store the starter as a donor's file, so that a recogniser keeps its encoder when signlab's own changes."""
+
+    kind, Result, revision = "recogniser.starter", SavedDonor, 1
+
+    digest: str  # of the files that make it
 
 
 class ExportedEncoder(JobResult):
@@ -34,10 +43,13 @@ class BuildRecogniser(JobParams):
     kind, Result = "recogniser.build", Published
 
     name: str
-    donor: Need
+    donor: Need  # a donor's job, or the starter's
     export: Need
     corpus: str
-    version: Key  # of the corpus
+    version: Key | None = None  # of the corpus
+    after: Need | None = None  # or else the import that will give the version
+    starter: Need | None = None
+    rivals: dict[str, str] = {}  # the donors to compare with the starter: their names by id
     words: list[str]
     shots: int | None
     mirroring: Mirroring
@@ -47,8 +59,11 @@ class BuildRecogniser(JobParams):
 class Added(Published):
     """A changed recogniser, with the clips that it took and those that it did not."""
 
-    clips: list[str]  # the new examples' ids
+    clips: list[str]  # the new examples' ids, which are never used again
     skipped: list[Remark]
+    words: dict[str, str] = {}  # by id
+    doubts: list[Doubt] = []
+    notes: list[str] = []
 
 
 class AddClips(Reading):
@@ -69,6 +84,16 @@ class RemoveClips(JobParams):
     clips: list[str]
 
 
+class MoveClips(JobParams):
+    """Give some of a recogniser's examples another word."""
+
+    kind, Result = "recogniser.move", Published
+
+    name: str
+    clips: list[str]
+    word: str
+
+
 class Predicted(Answer, JobResult):
     """A recogniser's answer, as a job's result."""
 
@@ -82,3 +107,4 @@ class Predict(Reading):
 
     name: str
     keep: bool
+    top: int = BEST_WORDS

@@ -1,14 +1,21 @@
 """What is known of a recogniser, and what it answers. Accuracies and rates are in percent, scores from 0 to 1."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from signlab.models.arms import Arm
 from signlab.models.corpus.imports import Remark
 
 # A dominance rule that picks the clips to mirror, or "both": each clip is matched as it is and in a mirror.
 Mirroring = Literal["none", "always", "motion", "tracked-motion", "both"]
+BEST_WORDS = 5  # of an answer, unless more or fewer are asked for
 SplitBy = Literal["signer", "session", "clip"]
+
+
+def usual_mirroring(arm: Arm) -> Mirroring:
+    """Both images serve a donor trained for matching, and one whose rule comes from another package."""
+    return next((rule for rule in get_args(Mirroring) if rule == arm.dominance and arm.loss != "cosine"), "both")
 
 
 class DonorCheck(BaseModel):
@@ -26,6 +33,7 @@ class Estimate(BaseModel):
     split_by: SplitBy
     signer_disjoint: bool  # split by signer, and the donor is not known to have seen an example or a signer
     seen_by_donor: int = 0
+    selection_bias: float = 0  # points taken off `accuracy`, `low` and `high`, since the donor won a comparison
     groups: int
     clips: int
     accuracy: float
@@ -69,12 +77,42 @@ class Assessment(BaseModel):
     confusions: list[Confusion]
 
 
+class Candidate(BaseModel):
+    """A donor, or none, with its accuracy on the clips of a comparison."""
+
+    donor: str | None
+    name: str
+    accuracy: float
+    used: bool  # the recogniser was built with it
+    checked: bool = True  # all its training clips could be compared with the examples
+
+
+class Excluded(BaseModel):
+    """A donor that took no part in a comparison."""
+
+    donor: str
+    name: str
+    reason: str
+
+
+class Comparison(BaseModel):
+    """How the home's donors, and no donor, did on the same trials when the recogniser was built."""
+
+    clips: int
+    candidates: list[Candidate]  # the best first
+    excluded: list[Excluded]
+    best: str | None  # its donor
+    accuracy_of_best: float  # of choosing the best on some trials, scored on others
+    advice: str
+
+
 class Guess(BaseModel):
     """One word that a clip may be."""
 
     word: str
     score: float  # the chance that it is this word, if it is one of the recogniser's
-    example: int  # this word's nearest
+    example: int  # the number of this word's nearest, in this revision
+    clip: str = ""  # that example's id, which lasts
 
 
 class Prediction(BaseModel):
@@ -84,6 +122,15 @@ class Prediction(BaseModel):
     words: list[Guess]
     none_of_these: bool
     warnings: list[str]
+
+
+class Doubt(BaseModel):
+    """A taught clip that the recogniser had confidently taken for another word."""
+
+    clip: str
+    word: str
+    suggested: str
+    score: float
 
 
 class Answer(BaseModel):

@@ -1,6 +1,7 @@
 """Answering from an exported recogniser, with ONNX Runtime alone. signlab itself answers this way."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime
@@ -8,9 +9,7 @@ import onnxruntime
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.skeleton import BODY
 from signlab.models.errors import InputError
-from signlab.models.recogniser.records import Answer, Guess, Prediction
-
-BEST_WORDS = 5
+from signlab.models.recogniser.records import BEST_WORDS, Answer, Guess, Prediction
 
 
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
@@ -38,34 +37,34 @@ def inputs_of(corpus: Corpus, index: int, channels: int) -> dict[str, np.ndarray
 class Recogniser:
     """A loaded ONNX recogniser."""
 
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, clips: Sequence[str] = ()) -> None:
+        """`clips` are the examples' ids, for a model of 0.1.0, which does not hold them."""
         self._session = open_session(model)
         self._channels = self._session.get_inputs()[0].shape[2]
         stored = {key: json.loads(value) for key, value in self._session.get_modelmeta().custom_metadata_map.items()}
         self.words: list[str] = stored["words"]
-        self._example_words = np.array(stored["example_words"])
+        self._clips: Sequence[str] = stored.get("example_clips", clips)
+        owners = np.array(stored["example_words"])
+        self._examples = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])  # by word
         self._about = {key: stored[key] for key in ("calibrated", "synthetic", "synthetic_parts") if key in stored}
 
-    def answer(self, corpus: Corpus) -> Answer:
+    def answer(self, corpus: Corpus, top: int = BEST_WORDS) -> Answer:
         """A prediction for each clip, in order. The clips' labels and signers are not read."""
-        predictions = [self.predict(corpus, index) for index in range(len(corpus))]
+        predictions = [self.predict(corpus, index, top) for index in range(len(corpus))]
         return Answer(predictions=predictions, **self._about)
 
-    def predict(self, corpus: Corpus, index: int) -> Prediction:
-        """The five likeliest words for the clip at this index."""
+    def predict(self, corpus: Corpus, index: int, top: int = BEST_WORDS) -> Prediction:
+        """The `top` likeliest words for the clip at this index."""
         check_depth(corpus, self._channels)
         inputs, clip = inputs_of(corpus, index, self._channels), str(corpus.clip_id[index])
         scores, known, nearness = self._session.run(["scores", "known", "nearness"], inputs)
         if not np.isfinite(scores).all():
             raise InputError(f"The landmarks of clip {clip} are out of range. Give them as shares of the image.")
-        guesses = [
-            Guess(
-                word=self.words[word],
-                score=round(float(scores[word]), 6),
-                example=int(np.where(self._example_words == word, nearness, -np.inf).argmax()),
-            )
-            for word in np.argsort(-scores, kind="stable")[:BEST_WORDS]
-        ]
+        guesses = []
+        for word in np.argsort(-scores, kind="stable")[:top]:
+            example = int(self._examples[word][nearness[self._examples[word]].argmax()])
+            its_id, score = self._clips[example] if self._clips else "", round(float(scores[word]), 6)
+            guesses.append(Guess(word=self.words[word], score=score, example=example, clip=its_id))
         handless = np.isnan(inputs["landmarks"][:, BODY.stop :, 0]).all()
         return Prediction(
             clip=clip, words=guesses, none_of_these=not known, warnings=["No hand was found."] if handless else []

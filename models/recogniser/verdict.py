@@ -8,7 +8,7 @@ from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.corpus import Corpus
 from signlab.models.errors import listing
 from signlab.models.measures import fingerprints
-from signlab.models.recogniser.records import DonorCheck, Estimate, Word
+from signlab.models.recogniser.records import Comparison, DonorCheck, Estimate, Word
 
 
 def check_donor(corpora: Sequence[TrainingClips], examples: Corpus) -> DonorCheck:
@@ -31,6 +31,26 @@ def judged(found: Estimate | None, check: DonorCheck) -> Estimate | None:
         return None
     disjoint = found.split_by == "signer" and not check.clips and not check.signers
     return found.model_copy(update={"signer_disjoint": disjoint, "seen_by_donor": check.clips})
+
+
+def unflattered(found: Estimate | None, comparison: Comparison | None) -> Estimate | None:
+    """The estimate less the winner's luck, if its donor came first in a comparison on the same clips."""
+    if found is None or comparison is None or not (comparison.best and comparison.candidates[0].used):
+        return found
+    bias = max(0.0, comparison.candidates[0].accuracy - comparison.accuracy_of_best)
+    lowered = {name: max(0.0, getattr(found, name) - bias) for name in ("accuracy", "low", "high")}
+    return found.model_copy(update=lowered | {"selection_bias": bias})
+
+
+def donor_warnings(check: DonorCheck, comparison: Comparison | None) -> list[str]:
+    """Sentences that must be read: that the donor is synthetic, and that another choice does better."""
+    warnings = []
+    if check.synthetic:
+        warnings.append("Its donor was trained on synthetic signs, and is no good for real ones. Build it without one.")
+    used = next((one for one in comparison.candidates if one.used), None) if comparison else None
+    if comparison and used and used is not comparison.candidates[0] and comparison.accuracy_of_best > used.accuracy:
+        warnings.append(comparison.advice)
+    return warnings
 
 
 def basis(found: Estimate | None, check: DonorCheck) -> str:
@@ -59,6 +79,8 @@ def verdict(found: Estimate | None, words: list[Word], check: DonorCheck) -> str
             f" on held-out {found.split_by}s. This is not signer-disjoint, since {cause}: "
             "expect less from a new person, and scores that are too sure."
         )
+    if found.selection_bias >= 0.05:
+        text += f" That is after {found.selection_bias:.1f} points were taken off, as its donor won on these clips."
     if check.unchecked and not check.clips:
         text += f" Whether the donor saw these videos or signers could not be checked: {'; '.join(check.unchecked)}."
     if untested := sum(not word.tested for word in words):

@@ -111,6 +111,7 @@ def test_bad_requests_are_refused_with_their_cause(service, donor, built):
     sound, words = {"name": "n", "donor": donor, "corpus": "signs"}, np.unique(LANGUAGE.label[:30]).tolist()
     for path, body, status, cause in [
         ("recognisers", sound | {"donor": "nobody"}, 404, "no donor"),
+        ("recognisers", sound | {"after": "nothing"}, 404, "no job 'nothing' that imports"),
         ("recognisers", sound | {"corpus": "sings"}, 404, "Did you mean 'signs'"),
         ("recognisers", sound | {"name": "a/b"}, 422, "name: should start"),
         ("recognisers", sound | {"words": ["nothing"]}, 422, "no word 'nothing'"),

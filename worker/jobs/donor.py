@@ -64,15 +64,15 @@ def train(job: RunningJob[TrainDonor]) -> SavedDonor:
             job.advance(epoch.number / recipe.epochs, epoch.number, metrics, files.put(path))
     job.log(f"Trained in {time.process_time() - started:.0f} CPU seconds.")
     donor = finish_donor(donor, training, sources, held_out)
-    return _saved(job, donor, in_language=donor.in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
+    return save_donor(job, donor, in_language=donor.in_language, held_out_clips=len(held_out), mirrored_clips=mirrored)
 
 
 def official(job: RunningJob[ImportDonor]) -> SavedDonor:
     path = job.store.files.local(job.params.file)
     if not is_own_format(path):
-        return _saved(job, Donor.from_official(path))
+        return save_donor(job, Donor.from_official(path))
     donor, exported = Donor.load(path), read_exported(path)
-    saved = _saved(job, donor, in_language=donor.in_language)
+    saved = save_donor(job, donor, in_language=donor.in_language)
     with job.write() as db:
         origin = exported.origin if exported else _origin(donor)
         keep(db, job.id, job.params.name, origin.model_copy(update={"whole_arm": donor.likely_arm}))
@@ -87,7 +87,7 @@ def restore(job: RunningJob[RestoreDonor]) -> Restored:
     if made != (training.arm, training.recipe, training.view, training.seed, training.corpora):
         raise InputError("This donor is not what its file says was trained. Export it again.")
     held_out = sum(int(seen.held_out.sum()) for seen in donor.corpora)
-    saved = _saved(job, donor, in_language=donor.in_language, held_out_clips=held_out, trained_elsewhere=True)
+    saved = save_donor(job, donor, in_language=donor.in_language, held_out_clips=held_out, trained_elsewhere=True)
     saved.mirrored_clips, saved.environment = exported.mirrored_clips, exported.environment
     new = training.job(f"Train {exported.name}")
     with job.write() as db:
@@ -104,7 +104,7 @@ def convert(job: RunningJob[ConvertDonors]) -> JobResult:
         old = job.result(key, SavedDonor)
         versions = {name: used for name, used in old.environment.items() if name in ("signlab", "torch", "numpy")}
         donor = replace(load_donor(job, key), in_language=old.in_language, versions=versions)
-        old.weights = _saved(job, replace(donor, corpora=training_clips(job.store, key))).weights
+        old.weights = save_donor(job, replace(donor, corpora=training_clips(job.store, key))).weights
         with job.write() as db:
             db.get_one(Job, key).result = old.stored()
         job.advance(done / len(job.params.donors))
@@ -134,7 +134,7 @@ def occlude(job: RunningJob[OccludeDonor]) -> Occluded:
     return Occluded(groups=groups)
 
 
-def _saved(job: RunningJob, donor: Donor, **figures: Any) -> SavedDonor:
+def save_donor(job: RunningJob, donor: Donor, **figures: Any) -> SavedDonor:
     with job.store.files.scratch(".safetensors") as path:
         donor.save(path)
         weights = job.store.files.put(path)

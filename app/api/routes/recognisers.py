@@ -1,14 +1,17 @@
 """Recognisers."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from signlab.app.api.common import Limit, Offset, StoreOf, attachment
 from signlab.app.api.multipart import form, received
-from signlab.app.operations import jobs, recognisers, recognisers_answers
+from signlab.app.operations import jobs, recognisers, recognisers_answers, recognisers_teaching
 from signlab.app.operations.imports import PreviewRequest
-from signlab.app.operations.recognisers import BuildRequest, RecogniserRecord, Removal
+from signlab.app.operations.recognisers import BuildProgress, BuildRequest, RecogniserRecord, Restoring
 from signlab.app.operations.recognisers_answers import Landmarks, PredictRequest
+from signlab.app.operations.recognisers_teaching import Example, Move, Removal
 from signlab.app.validation import parse
 from signlab.models.audit.playback import Playback
 from signlab.models.recogniser.records import Answer
@@ -23,7 +26,14 @@ def list_recognisers(store: StoreOf, limit: Limit = 1000, offset: Offset = 0) ->
 
 @router.post("", status_code=202)
 def build_recogniser(store: StoreOf, request: BuildRequest) -> jobs.JobDetail:
+    """A name that is taken is a conflict, unless `replace` is set."""
     return recognisers.start_build(store, request)
+
+
+@router.get("/builds/{job}/progress")
+def build_progress(store: StoreOf, job: str) -> BuildProgress:
+    """One figure for a build and the jobs that it waits for."""
+    return recognisers.build_progress(store, job)
 
 
 @router.get("/{name}")
@@ -35,6 +45,18 @@ def get_recogniser(store: StoreOf, name: str) -> RecogniserRecord:
 @router.delete("/{name}", status_code=204)
 def delete_recogniser(store: StoreOf, name: str) -> None:
     recognisers.delete(store, name)
+
+
+@router.post("/{name}/restore")
+def restore_recogniser(store: StoreOf, name: str, restoring: Restoring | None = None) -> RecogniserRecord:
+    """Go back to one of the record's `earlier` revisions. Restoring again undoes it."""
+    return recognisers.restore(store, name, restoring or Restoring())
+
+
+@router.delete("/{name}/earlier", status_code=204)
+def forget_earlier(store: StoreOf, name: str) -> None:
+    """Drop the revisions to go back to."""
+    recognisers.forget_earlier(store, name)
 
 
 @router.post("/{name}/predict", status_code=202)
@@ -60,18 +82,43 @@ def predict_landmarks(store: StoreOf, name: str, landmarks: Landmarks) -> Answer
 @router.post("/{name}/add", status_code=202)
 def add_clips(store: StoreOf, name: str, request: PreviewRequest) -> jobs.JobDetail:
     """New words, or more examples of known ones. Files are read as a corpus import reads them."""
-    return recognisers.start_adding(store, name, request)
+    return recognisers_teaching.start_adding(store, name, request)
 
 
 @router.post("/{name}/remove", status_code=202)
 def remove_clips(store: StoreOf, name: str, removal: Removal) -> jobs.JobDetail:
-    return recognisers.start_removing(store, name, removal)
+    return recognisers_teaching.start_removing(store, name, removal)
+
+
+@router.post("/{name}/move", status_code=202)
+def move_clips(store: StoreOf, name: str, move: Move) -> jobs.JobDetail:
+    """Give examples another word."""
+    return recognisers_teaching.start_moving(store, name, move)
+
+
+@router.get("/{name}/examples")
+def list_examples(
+    store: StoreOf,
+    name: str,
+    word: str | None = None,
+    search: str = "",
+    limit: Annotated[int, Query(ge=1)] = 1000,
+    offset: Offset = 0,
+) -> list[Example]:
+    """Of one `word`, of the words that contain `search`, or all."""
+    return recognisers_teaching.list_examples(store, name, word or None, search)[offset : offset + limit]
+
+
+@router.get("/{name}/example")
+def play_clip(store: StoreOf, name: str, clip: str) -> Playback:
+    """The example with this id, in whichever revision."""
+    return recognisers_teaching.play_clip(store, name, clip)
 
 
 @router.get("/{name}/examples/{example}")
 def play_example(store: StoreOf, name: str, example: int, revision: str | None = None) -> Playback:
     """Pass the answer's `revision`, since the numbers change when clips are removed."""
-    return recognisers.play_example(store, name, example, revision)
+    return recognisers_teaching.play_example(store, name, example, revision)
 
 
 @router.get("/answers/{job}/clips/{clip}")

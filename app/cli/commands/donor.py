@@ -1,13 +1,12 @@
 """signlab donor …"""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from signlab.app.cli.connection import connect
-from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.cli.output import ask, json_option, say, show, table
 from signlab.app.links import link
 from signlab.models.errors import InputError
 
@@ -67,7 +66,7 @@ def export(path: str, file: Path, replace: bool) -> None:
     with connect() as client:
         found = client.get(path)
         if file.exists() and not replace:
-            _ask(f"{file} exists. Overwrite it?", "--replace")
+            ask(f"{file} exists. Overwrite it?", "--replace")
         convert(client, [found["id"]])
         client.download(f"{path}/export", file)
     show({"id": found["id"], "file": str(file)}, lambda _: f"Wrote {file}.")
@@ -113,7 +112,7 @@ def delete(path: str, yes: bool) -> None:
     with connect() as client:
         found = client.get(path)
         if not (yes or found["studies"] or found["recognisers"]):  # with those, the refusal follows
-            _ask(f"Delete the donor {found['name']!r} for good?", "--yes")
+            ask(f"Delete the donor {found['name']!r} for good?", "--yes")
         client.request("DELETE", path)
     show({"deleted": found["id"]}, lambda _: f"Deleted '{found['name']}'.")
 
@@ -122,12 +121,6 @@ def convert(client: "Client", ids: list[str]) -> None:
     """Have those that signlab 0.1.0 stored brought to the format that can be exported."""
     if old := [id for id in ids if client.get(link("donors", id))["needs_converting"]]:
         client.result(client.post("donors/convert", json={"ids": old}))
-
-
-def _ask(question: str, option: str) -> None:
-    if not sys.stdin.isatty():
-        raise InputError(f"{question} Pass {option}.")
-    click.confirm(question, abort=True, err=True)
 
 
 def _shown(found: dict[str, Any]) -> str:

@@ -1,13 +1,17 @@
 """signlab recogniser …"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from signlab.app.cli.connection import connect
-from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.cli.output import ask, json_option, say, show, table
 from signlab.app.links import link
+from signlab.models.errors import listing
+
+if TYPE_CHECKING:
+    from signlab.app.cli.client import Client
 
 _PATH = click.argument("path", type=click.Path(exists=True, path_type=Path))
 _ASPECT = click.option("--aspect", type=float, help="Width / height, for landmarks that do not state it.")
@@ -15,11 +19,11 @@ _ASPECT = click.option("--aspect", type=float, help="Width / height, for landmar
 
 @click.group()
 def recogniser() -> None:
-    """Recognise signs from a donor and a few clips a word."""
+    """Recognise signs from a few clips a word, or look them up in a dictionary."""
 
 
 @recogniser.command()
-@click.option("--donor", required=True, metavar="ID", help="From `signlab donor list`, or a study's report.")
+@click.option("--donor", metavar="ID", help="From `signlab donor list`, or a study's report.  [default: none]")
 @click.option("--corpus", required=True, metavar="NAME", help="Its clips become the examples.")
 @click.option("--name", required=True)
 @click.option("--word", "words", multiple=True, help="Use only these words. Repeat it for each.")
@@ -29,56 +33,114 @@ def recogniser() -> None:
     type=click.Choice(["none", "always", "motion", "tracked-motion", "both"]),
     help="A dominance rule, or `both` to match each clip in a mirror too.  [default: the donor's]",
 )
-@click.option("--replace", is_flag=True, help="Even if clips were added to the recogniser of this name.")
+@click.option("--replace", is_flag=True, help="Build over the recogniser of this name without a question.")
 @json_option
 def build(**request: Any) -> None:
     """Build a recogniser, and estimate its accuracy on unseen signers."""
     with connect() as client:
-        result = client.result(client.post("recognisers", json=request))
-        show(client.get(link("recognisers", result["recogniser"])), _described)
+        if not request["replace"] and (old := _named(client, request["name"])):
+            ask(f"Replace '{old['name']}', of {old['words']:,} words from {old['corpus']}?", "--replace")
+            request["replace"] = True
+        job = client.post("recognisers", json=request)
+        client.wait(link("recognisers", "builds", job["id"], "progress"))
+        record = client.get(link("recognisers", client.result(job)["recogniser"]))
+    _say_skipped(record["left_out"])
+    if request["replace"] and record["earlier"]:
+        say("`signlab recogniser restore` brings back the one that was replaced.")
+    show(record, _described)
 
 
 @recogniser.command()
 @click.argument("name")
 @_PATH
+@click.option("--top", type=click.IntRange(min=1), help="How many words to give for each clip.  [default: 5]")
 @_ASPECT
 @json_option
-def predict(name: str, path: Path, aspect: float | None) -> None:
-    """Print the five best words for each clip of a video, a folder, a manifest or an .npz."""
+def predict(name: str, path: Path, **options: Any) -> None:
+    """Print the best words for each clip of a video, a folder, a manifest or an .npz."""
     from signlab.app.cli.uploading import origin_of
 
     with connect() as client:
         client.get(link("recognisers", name))  # before a long upload
-        job = client.post(link("recognisers", name, "predict"), json=origin_of(client, path) | {"aspect": aspect})
+        given = {option: value for option, value in options.items() if value is not None}
+        job = client.post(link("recognisers", name, "predict"), json=origin_of(client, path) | given)
         answer = client.result(job)
-    _say_skipped(answer)
+    _say_skipped(answer["skipped"])
     show({key: value for key, value in answer.items() if key != "environment"}, _answered)
 
 
 @recogniser.command()
 @click.argument("name")
 @_PATH
-@click.option("--word", "label", help="The word of every clip. By default from the folders, manifest or .npz.")
+@click.option("--word", "label", help="The word of every clip. By default from folders' or files' names, or a list.")
+@click.option("--as", "labels", type=(str, str), multiple=True, metavar="FILE WORD", help="One clip's word. Repeat it.")
 @click.option("--signer", help="Who signs. The accuracy on unseen signers needs it.")
 @click.option("--pattern", help="What a path says, such as '{signer}/{label}/*'.")
 @_ASPECT
 @json_option
-def add(name: str, path: Path, **options: Any) -> None:
-    """Add a word, or more examples of a known one. Nothing is trained."""
+def add(name: str, path: Path, labels: tuple[tuple[str, str], ...], **options: Any) -> None:
+    """Add words, or more examples of known ones. Nothing is trained."""
     from signlab.app.cli.uploading import origin_of
 
     with connect() as client:
         client.get(link("recognisers", name))
-        result = client.result(client.post(link("recognisers", name, "add"), json=origin_of(client, path) | options))
-        _say_skipped(result)
-        say(f"Clips added: {len(result['clips']):,}.")
+        request = origin_of(client, path) | options | {"labels": dict(labels) or None}
+        result = client.result(client.post(link("recognisers", name, "add"), json=request))
+        record = client.get(link("recognisers", name))
+    _say_skipped(result["skipped"])
+    say(f"Clips added: {len(result['clips']):,}, as {listing(dict.fromkeys(result['words'].values()))}.")
+    for note in result["notes"]:
+        say(note)
+    for doubt in result["doubts"]:
+        say(f"Warning: {doubt['clip']} was taught as '{doubt['word']}', but looks like '{doubt['suggested']}'.")
+    show(record | {"taught": {key: result[key] for key in ("words", "skipped", "doubts", "notes")}}, _described)
+
+
+@recogniser.command()
+@click.argument("name")
+@click.option("--word", help="Only this word's.")
+@json_option
+def examples(name: str, word: str | None) -> None:
+    """List a recogniser's examples, with the ids that `move` and `remove` take."""
+    from signlab.models.recogniser.examples import MAX_EXAMPLES
+
+    def row(example: dict[str, Any]) -> list[str]:
+        note = f"looks like '{example['suggested']}'" if example["suggested"] else "added" if example["added"] else ""
+        return [example["word"], example["clip"], example["signer"], note]
+
+    with connect() as client:
+        found = client.get(link("recognisers", name, "examples"), word=word, limit=MAX_EXAMPLES)
+    show(found, lambda _: table(["word", "id", "signer", ""], map(row, found)))
+
+
+@recogniser.command()
+@click.argument("name")
+@click.option(
+    "--clip", "clips", multiple=True, required=True, metavar="ID", help="From `examples`. Repeat it for each."
+)
+@click.option("--word", required=True, help="One of the recogniser's, or a new one.")
+@json_option
+def move(name: str, **request: Any) -> None:
+    """Give examples another word."""
+    with connect() as client:
+        client.result(client.post(link("recognisers", name, "move"), json=request))
         show(client.get(link("recognisers", name)), _described)
 
 
 @recogniser.command()
 @click.argument("name")
+@click.option("--revision", help="One of those that `show` lists.  [default: the latest]")
+@json_option
+def restore(name: str, revision: str | None) -> None:
+    """Go back to a recogniser as it was before a change or a build. Restoring again undoes that."""
+    with connect() as client:
+        show(client.post(link("recognisers", name, "restore"), json={"revision": revision}), _described)
+
+
+@recogniser.command()
+@click.argument("name")
 @click.option("--word", "words", multiple=True, help="Repeat it for each.")
-@click.option("--clip", "clips", multiple=True, metavar="ID", help="One example; `show --json` lists those added.")
+@click.option("--clip", "clips", multiple=True, metavar="ID", help="From `examples`. Repeat it for each.")
 @json_option
 def remove(name: str, **removal: Any) -> None:
     """Take words or single examples out of a recogniser."""
@@ -121,16 +183,22 @@ def export(name: str, file: Path) -> None:
 
 @recogniser.command()
 @click.argument("name")
+@click.option("--earlier", is_flag=True, help="Only the revisions that `restore` could go back to.")
 @json_option
-def delete(name: str) -> None:
+def delete(name: str, earlier: bool) -> None:
     """Delete a recogniser. Its donor and its corpus stay."""
     with connect() as client:
-        client.request("DELETE", link("recognisers", name))
-    show({"deleted": name}, lambda _: f"Deleted {name}.")
+        client.request("DELETE", link("recognisers", name, "earlier") if earlier else link("recognisers", name))
+    deleted = f"the earlier revisions of {name}" if earlier else name
+    show({"deleted": deleted}, lambda _: f"Deleted {deleted}.")
 
 
-def _say_skipped(result: dict[str, Any]) -> None:
-    for remark in result["skipped"]:
+def _named(client: "Client", name: str) -> dict[str, Any] | None:
+    return next((found for found in client.get("recognisers") if found["name"] == name.strip()), None)
+
+
+def _say_skipped(remarks: list[dict[str, str]]) -> None:
+    for remark in remarks:
         say(f"Skipped {remark['file']}: {remark['reason']}")
 
 
@@ -148,7 +216,14 @@ def _described(found: dict[str, Any]) -> str:
         f"{_titled(found)}: {found['words']:,} words, {found['examples']:,} examples, mirroring '{found['mirroring']}'",
         found["verdict"],
         *found["remarks"],
+        *(f"Warning: {warning}" for warning in found["warnings"]),
     ]
+    if comparison := found["comparison"]:
+        lines += ["", *_compared(comparison, found["warnings"])]
+    if found["earlier"]:
+        columns = ["revision", "corpus", "words", "examples", "ended_by"]
+        earlier = ([past[column] for column in columns] for past in found["earlier"])
+        lines += ["", table(["earlier revision", *columns[1:-1], "ended by"], earlier)]
     rows = [
         [
             " / ".join(pair["words"]),
@@ -160,13 +235,23 @@ def _described(found: dict[str, Any]) -> str:
     return "\n".join([*lines, *(["", table(["confused", "mistakes", "what to do"], rows)] if rows else [])])
 
 
+def _compared(comparison: dict[str, Any], warnings: list[str]) -> list[str]:
+    rows = [
+        [one["name"], one["donor"] or "", f"{one['accuracy']:.1f}%", "in use" if one["used"] else ""]
+        for one in comparison["candidates"]
+    ]
+    rows += [[one["name"], one["donor"], "left out", one["reason"]] for one in comparison["excluded"]]
+    lines = [table(["donor", "id", f"on {comparison['clips']:,} clips", ""], rows)]
+    return lines if comparison["advice"] in warnings else [*lines, comparison["advice"]]
+
+
 def _answered(answer: dict[str, Any]) -> str:
     def row(prediction: dict[str, Any]) -> list[str]:
         best = "(none of these)" if prediction["none_of_these"] else prediction["words"][0]["word"]
         words = ", ".join(f"{guess['word']} {guess['score']:.0%}" for guess in prediction["words"])
         return [prediction["clip"], best, " ".join([words, *(f"[{text}]" for text in prediction["warnings"])])]
 
-    said = {"donor": "Its donor is synthetic.", "examples": "Its examples are synthetic."}
+    said = {"donor": "Its donor is synthetic, and no good for real signs.", "examples": "Its examples are synthetic."}
     notes = [said[part] for part in answer["synthetic_parts"]]
     if not answer["calibrated"]:
         notes.append("Its scores are not calibrated: add each word from a second signer.")

@@ -8,7 +8,7 @@ from signlab.app.charts.colours import SIDES
 from signlab.app.dashboard import components
 from signlab.app.dashboard.routing import Page, Query, current_store, navigate, whole_number
 from signlab.app.links import link
-from signlab.app.operations import jobs, recognisers
+from signlab.app.operations import jobs, recognisers_teaching
 from signlab.app.operations.imports import PreviewRequest
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
@@ -136,7 +136,7 @@ def _teach(clicks: int | None, word: str | None, signer: str | None, clips: dict
         return components.notice("Say which word was signed.", "error")
     try:
         request = parse(PreviewRequest, {"upload": clips["upload"], "label": word, "signer": signer})
-        job = recognisers.start_adding(current_store(), clips["name"], request)
+        job = recognisers_teaching.start_adding(current_store(), clips["name"], request)
     except InputError as error:
         return components.notice(str(error), "error")
     navigate(link("recognisers", clips["name"], job=job.id))

@@ -34,7 +34,7 @@ def _summary(store: Store, name: str) -> Any:
     about = [
         *map(components.badge, marks),
         f"{record.words:,} words and {record.examples:,} examples, from {record.corpus}. ",
-        dcc.Link(donor[:1].upper() + donor[1:], href=link("jobs", record.donor)),
+        dcc.Link(donor[:1].upper() + donor[1:], href=link("jobs", record.donor)) if record.donor else donor,
         f", mirroring '{record.mirroring}'.",
     ]
     path = link("recognisers", name)

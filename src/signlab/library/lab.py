@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from signlab.app.cli.uploading import origin_of
 from signlab.app.links import link
 from signlab.library import tables
 from signlab.library.corpora import NotebookCorpus
-from signlab.library.progress import progress, warn
+from signlab.library.progress import follow, warn
+from signlab.library.recognisers import LabRecogniser, skipped
 from signlab.library.reports import Report
 from signlab.library.runs import RunReader
 from signlab.models.corpus import Corpus
@@ -63,7 +65,7 @@ class Lab(RunReader):
         with open_client(**self._settings) as client:
             record = client.post("studies", json=_as_json(spec))
             warn(record["notes"])
-            if wait and (ended := _wait(client, link("studies", record["id"]), record["name"]))["state"] != "done":
+            if wait and (ended := follow(client, link("studies", record["id"]), record["name"]))["state"] != "done":
                 cause = ended["error"] or f"It was {ended['state']}."
                 raise InputError(f"{cause} What is done of it is in lab.study('{record['id']}').")
             return Study(self, client, record["id"])
@@ -80,7 +82,7 @@ class Lab(RunReader):
         with open_client(**self._settings) as client, tempfile.TemporaryDirectory() as folder:
             write_npz(corpus, path := Path(folder) / "corpus.npz")
             job = client.post("corpora", json=origin_of(client, path) | {"name": name, "mode": mode})
-            _wait(client, link("jobs", job["id"]), f"Importing {name}")
+            follow(client, link("jobs", job["id"]), f"Importing {name}")
             return str(client.result(job)["corpus"])
 
     def corpus(self, name: str) -> NotebookCorpus:
@@ -88,6 +90,20 @@ class Lab(RunReader):
         with open_client(**self._settings) as client, tempfile.TemporaryDirectory() as folder:
             client.download(link("corpora", name, "export"), path := Path(folder) / "corpus.npz")
             return NotebookCorpus(**vars(read_npz(path)), name=name)
+
+    def build_recogniser(self, name: str, corpus: str, donor: str | None = None, **options: Any) -> LabRecogniser:
+        """Build one from a stored corpus. The options are `words`, `shots`, `mirroring` and `replace`."""
+        with open_client(**self._settings) as client:
+            job = client.post("recognisers", json={"name": name, "corpus": corpus, "donor": donor, **options})
+            follow(client, link("recognisers", "builds", job["id"], "progress"), job["title"])
+            record = client.get(link("recognisers", client.result(job)["recogniser"]))
+        warn([*skipped(record["left_out"]), *record["warnings"]])
+        return self.recogniser(record["name"])
+
+    def recogniser(self, name: str) -> LabRecogniser:
+        """A stored recogniser, to ask and to teach."""
+        self.get(link("recognisers", name))
+        return LabRecogniser(partial(open_client, **self._settings), name)
 
     def __repr__(self) -> str:
         return f"Lab({self._settings.get('url') or self._settings.get('home') or ''})"
@@ -152,8 +168,3 @@ def _as_json(spec: Mapping[str, Any] | str | PathLike[str]) -> Any:
         )
 
     return json.loads(json.dumps(dict(spec), default=plain), parse_constant=str)
-
-
-def _wait(client: Client, path: str, title: str) -> dict[str, Any]:
-    with progress(None, title, "%", total=100, bar_format="{l_bar}{bar}| {elapsed}") as bar:
-        return client.wait(path, lambda share: bar.update(int(100 * share) - bar.n))
