@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from signlab.app.errors import ConflictError
 from signlab.app.store import kinds, videos
 from signlab.app.store.files import file_key
-from signlab.app.store.recognisers import StoredRecogniser
+from signlab.app.store.recognisers import EarlierRevision, StoredRecogniser
 from signlab.app.store.runs import RunFile
 from signlab.app.store.tables import CorpusVersion, Job, Study
 from signlab.models.jobs import references
@@ -23,13 +23,14 @@ def checkpoints(db: Session) -> list[str]:
 
 def needed(db: Session) -> Iterator[str]:
     """Keys under the storage's root, some twice. Those that are soonest replaced come first."""
-    yield from (f"recognisers/{revision}/model.onnx" for revision in db.scalars(select(StoredRecogniser.revision)))
+    for table in (StoredRecogniser, EarlierRevision):
+        yield from (f"recognisers/{revision}/model.onnx" for revision in db.scalars(select(table.revision)))
     yield from videos.keys(db)
     yield from map(file_key, _by_content(db))
 
 
 def _by_content(db: Session) -> Iterator[str]:
-    yield from db.scalars(select(StoredRecogniser.encoder))
+    yield from db.scalars(select(StoredRecogniser.encoder).union(select(EarlierRevision.encoder)))
     yield from filter(None, db.scalars(select(RunFile.file).distinct()))
     for version in db.scalars(select(CorpusVersion)):
         yield from (*version.arrays.values(), *version.measures.values())

@@ -115,9 +115,7 @@ def examples(name: str, word: str | None) -> None:
 
 @recogniser.command()
 @click.argument("name")
-@click.option(
-    "--clip", "clips", multiple=True, required=True, metavar="ID", help="From `examples`. Repeat it for each."
-)
+@click.option("--clip", "clips", multiple=True, required=True, metavar="ID", help="From `examples`. Can be repeated.")
 @click.option("--word", required=True, help="One of the recogniser's, or a new one.")
 @json_option
 def move(name: str, **request: Any) -> None:
@@ -140,7 +138,7 @@ def restore(name: str, revision: str | None) -> None:
 @recogniser.command()
 @click.argument("name")
 @click.option("--word", "words", multiple=True, help="Repeat it for each.")
-@click.option("--clip", "clips", multiple=True, metavar="ID", help="From `examples`. Repeat it for each.")
+@click.option("--clip", "clips", multiple=True, metavar="ID", help="From `examples`. Can be repeated.")
 @json_option
 def remove(name: str, **removal: Any) -> None:
     """Take words or single examples out of a recogniser."""
