@@ -17,5 +17,9 @@ class TooLargeError(InputError):
     status = 413
 
 
+class BusyError(InputError):
+    status = 429
+
+
 class ForbiddenError(InputError):
     status = 403

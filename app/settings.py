@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     broker_url: str | None = None
     storage_url: str | None = None
     url: str | None = None
+    public_url: str | None = Field(None, pattern=r"^https?://[^/?#\s]+/?$")  # as phones reach it, for ask-only links
     slots: int | None = Field(None, ge=0)  # local CPU jobs at once; by default one a core, as memory allows
     threads: int = Field(1, ge=1)  # of each job; it changes the rounding, and so the weights
     lease_seconds: float = Field(20, ge=1)

@@ -59,7 +59,7 @@ class Service:
         words = [SIGNLAB, "up", "--port", "0", *self.arguments]
         env = environment(self.home, **self.settings)
         self.process = subprocess.Popen(words, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True)
-        self.link = next(line.strip() for line in self.process.stdout if "http://" in line)
+        self.link = next(line.strip() for line in self.process.stdout if "://" in line)
         self.url = "/".join(self.link.split("/")[:3])
         self.api = httpx.Client(
             base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120

@@ -23,6 +23,10 @@ from signlab.worker.tracking import open_tracker
 _NO_WORD = "?"
 
 
+class NoClipError(InputError):
+    """Every file was at fault, and not the lab."""
+
+
 @dataclass(frozen=True)
 class Given:
     corpus: Corpus
@@ -87,5 +91,5 @@ def _tracked(job: RunningJob, source: Source, plan: ImportPlan, options: ImportO
                 plan.skip(entry.item.name, str(error))
             job.advance(0.5 * done / len(plan.entries))
     if not clips:
-        raise InputError(f"No clip could be read. {summarise(plan.skipped)}")
+        raise NoClipError(f"No clip could be read. {summarise(plan.skipped)}")
     return Given(Corpus.from_clips(clips, plan.language), plan.skipped, warnings)

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import re
-import time
 from typing import Literal
 from urllib.parse import quote, urlsplit
 
@@ -13,17 +12,21 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from signlab.app.api import ask_page
 from signlab.app.api.common import PREFIX
+from signlab.app.api.rates import Rate
 from signlab.app.operations import tokens
-from signlab.app.operations.tokens import Logger
+from signlab.app.operations.tokens import Asker, Logger
 from signlab.app.runs.limits import REQUESTS_A_SECOND
 from signlab.app.store import Store
 from signlab.app.viewer import ONE_STUDY, Viewer, viewer
+from signlab.models.recogniser import sharing
 
-Holder = Literal["owner"] | Viewer | Logger
+Holder = Literal["owner"] | Viewer | Logger | Asker
 
 MAX_JSON_MB = 16
 _BATCHES = re.compile(f"{PREFIX}/runs/[^/]+/batches")
+_ASKING = re.compile(f"GET {ask_page.PATH}|POST {PREFIX}/ask|GET {PREFIX}/ask/[0-9a-f]+")
 _HEADERS = {
     # Nothing is loaded from, sent to or framed by another site. Dash and Plotly need the inline and eval parts.
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
@@ -45,7 +48,9 @@ class Access:
         # Browsers send a host's cookies to all its ports, so the cookie is not the token, and each home has its own.
         self.session = hmac.new(self.token.encode(), b"browser", hashlib.sha256).hexdigest()
         self.cookie = f"signlab-{hashlib.sha256(self.session.encode()).hexdigest()[:8]}"
-        self.requests: dict[Logger, tuple[int, int]] = {}  # the second, and how many came in it
+        self.logging = Rate(REQUESTS_A_SECOND, 1, f"A log-only token may make {REQUESTS_A_SECOND} requests a second.")
+        self.asking = Rate(sharing.REQUESTS_A_SECOND, 1, "This link is very busy. Try again in a moment.")
+        self.videos = Rate(sharing.VIDEOS_A_MINUTE, 60, "This link has had many videos. Send it again in a minute.")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -60,20 +65,18 @@ class Access:
             who = await self._admit(request)
             viewer.set(who if isinstance(who, Viewer) else None)
             request.state.log_token = who.name if isinstance(who, Logger) else None
+            request.state.asker = who if isinstance(who, Asker) else None
             refusal = (
-                who if isinstance(who, Response) else _beyond(who, request) or self._too_fast(who) or _unfit(request)
+                who
+                if isinstance(who, Response)
+                else _beyond(who, request) or self._too_fast(who, request.method) or _unfit(request)
             )
             await (refusal or self.app)(scope, receive, send_guarded)
 
-    def _too_fast(self, who: Holder) -> Response | None:
-        if not isinstance(who, Logger):
-            return None
-        (second, count), present = self.requests.get(who, (0, 0)), int(time.monotonic())
-        self.requests[who] = present, (count := count + 1 if second == present else 1)
-        if count <= REQUESTS_A_SECOND:
-            return None
-        detail = f"A log-only token may make {REQUESTS_A_SECOND} requests a second."
-        return JSONResponse({"detail": detail}, 429, {"Retry-After": "1"})
+    def _too_fast(self, who: Holder, method: str) -> Response | None:
+        if isinstance(who, Asker):
+            return (self.videos if method == "POST" else self.asking).refusal(who)
+        return self.logging.refusal(who) if isinstance(who, Logger) else None
 
     async def _holder(self, given: str, owners: str) -> Holder | None:
         if _same(given, owners):
@@ -89,7 +92,7 @@ class Access:
             return who
         linked = request.query_params.get("token", "").strip()
         if request.method == "GET" and (who := await self._holder(linked, self.token)):
-            if isinstance(who, Logger):  # it gets no cookie, and is refused the page
+            if isinstance(who, Logger | Asker):  # no cookie, so a link leaves its browser's own login alone
                 return who
             query = request.url.remove_query_params("token").query
             response = RedirectResponse("/" + quote(path.lstrip("/")) + f"?{query}" * bool(query), 303)
@@ -101,6 +104,8 @@ class Access:
             return (
                 who if _from_our_pages(request) else JSONResponse({"detail": "Other sites may not use signlab."}, 403)
             )
+        if path == ask_page.PATH:
+            return ask_page.ended()
         if path.startswith("/api/") or request.method != "GET":
             detail = "This needs the token: send the header Authorization: Bearer TOKEN."
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
@@ -110,6 +115,9 @@ class Access:
 def _beyond(who: Holder, request: Request) -> Response | None:
     """What a token may not ask. The dashboard guards its own callbacks against those that only read."""
     path = request.scope["path"]
+    if isinstance(who, Asker):
+        asks = _ASKING.fullmatch(f"{request.method} {path}")
+        return None if asks else JSONResponse({"detail": "This link may only ask its recogniser."}, 403)
     if isinstance(who, Logger):
         logs = request.method == "POST" and (path == f"{PREFIX}/runs/files" or _BATCHES.fullmatch(path))
         return None if logs else JSONResponse({"detail": "This token may only log runs."}, 403)

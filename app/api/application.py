@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from sqlalchemy.exc import OperationalError
 
+from signlab.app.api import ask_page
 from signlab.app.api.access import Access
 from signlab.app.api.common import PREFIX, Problem
 from signlab.app.discovery import modules_of
@@ -43,6 +44,8 @@ def create_app(store: Store, dashboard: bool = True) -> FastAPI:
     }
     for module in modules_of("signlab.app.api.routes"):
         app.include_router(module.router, prefix=PREFIX, **documented)
+
+    app.add_api_route(ask_page.PATH, ask_page.page, include_in_schema=False)
 
     @app.exception_handler(InputError)
     def refused(_: Request, error: InputError) -> JSONResponse:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 from pydantic import ValidationError
 
+from signlab.app.address import IN_PROCESS
 from signlab.app.cli.output import say
 from signlab.app.devices import local_devices
 from signlab.app.settings import Settings
@@ -107,13 +108,20 @@ def open_client(**given: Any) -> Iterator[Client]:
             options: dict[str, Any] = {"base_url": settings.url.rstrip("/") + _PREFIX}
         else:
             transport, workers = _in_process(settings)
-            options = {"base_url": f"http://signlab{_PREFIX}", "transport": transport}
+            options = {"base_url": IN_PROCESS + _PREFIX, "transport": transport}
             stack.enter_context(workers)
         headers = {"Authorization": f"Bearer {settings.access_token}"}
         try:
             yield Client(stack.enter_context(httpx.Client(headers=headers, timeout=600, **options)), workers)
         except (httpx.TransportError, httpx.InvalidURL) as error:
-            raise InputError(f"Cannot reach signlab at {settings.url}: {error}") from None
+            raise InputError(f"Cannot reach signlab at {settings.url}: {error}{_hint(settings, error)}") from None
+
+
+def _hint(settings: Settings, error: Exception) -> str:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "\nUse a host that its certificate names. For one of your own, set SSL_CERT_FILE to that of its signer."
+    is_cut = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
+    return "\nIf it serves HTTPS, write https://." if is_cut and str(settings.url).startswith("http:") else ""
 
 
 def _in_process(settings: Settings) -> tuple[httpx.BaseTransport, LocalWorkers]:

@@ -1,4 +1,4 @@
-"""Tokens that only read, for showing results to a colleague, or only log runs. Only their hashes are stored."""
+"""Tokens that only read, only log runs, or only ask one recogniser. Only their hashes are stored."""
 
 import hashlib
 import secrets
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.links import link
@@ -30,10 +31,19 @@ class Logger:
     name: str
 
 
+@dataclass(frozen=True)
+class Asker:
+    """The holder of an ask-only link."""
+
+    name: str
+    recogniser: str
+
+
 class TokenRecord(BaseModel):
     name: str
     study: str | None
     log_only: bool
+    recogniser: str | None  # the one that it may ask, if it is a link's
     created: float
 
 
@@ -46,12 +56,18 @@ def create(store: Store, request: TokenRequest) -> NewToken:
     if request.study and request.log_only:
         raise InputError("A log-only token reads nothing, so it cannot have a study.")
     page = [kind_of(store, request.study).section, request.study] if request.study else ["studies"]
-    token = secrets.token_urlsafe(32)
     with store.write() as db:
         if db.get(Token, request.name):
             raise ConflictError(f"There is a token '{request.name}' already. Choose another name, or revoke it.")
-        db.add(Token(name=request.name, digest=_digest(token), study=request.study, log_only=request.log_only))
+        token = add(db, Token(name=request.name, study=request.study, log_only=request.log_only))
     return NewToken(token=token, link=None if request.log_only else link(*page, token=token))
+
+
+def add(db: Session, row: Token) -> str:
+    """Give the row a secret, and return it."""
+    row.digest = _digest(token := secrets.token_urlsafe(32))
+    db.add(row)
+    return token
 
 
 def list_tokens(store: Store, limit: int = 100, offset: int = 0) -> list[TokenRecord]:
@@ -68,9 +84,11 @@ def revoke(store: Store, name: str) -> None:
         db.delete(row)
 
 
-def holder(store: Store, token: str) -> Viewer | Logger | None:
+def holder(store: Store, token: str) -> Viewer | Logger | Asker | None:
     with store.read() as db:
         row = db.scalar(select(Token).where(Token.digest == _digest(token)))
+    if row and row.recogniser is not None:
+        return Asker(row.name, row.recogniser)
     if row and row.log_only:
         return Logger(row.name)
     return Viewer(row.study) if row else None

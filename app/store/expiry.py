@@ -3,12 +3,13 @@
 import logging
 import time
 
-from signlab.app.store import Store, uploads, videos
+from signlab.app.store import Store, link_jobs, uploads, videos
 
 SWEEP_SECONDS = 60
 
 
 def sweep(store: Store) -> None:
+    link_jobs.remove_expired(store)
     uploads.remove_expired(store)
     videos.remove_unowned(store)
     store.files.remove_scratch(before=time.time() - uploads.KEEP_SECONDS)

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from signlab.app.store import queue
+from signlab.app.store import link_jobs, queue
 from signlab.app.store.database import now
 from signlab.app.store.tables import Job, LogLine, Need, Worker
 
@@ -104,7 +104,8 @@ def to_send(db: Session, name: str, lease_seconds: float) -> list[str]:
     ready = select(Job.id).where(_ready(), or_(Job.sent.is_(None), Job.sent <= now() - _RESEND_SECONDS))
     if "gpu" in slots:
         ready = ready.where(Job.gpu == (name == "gpu"))
-    return list(db.scalars(ready.order_by(Job.priority, Job.position).limit(idle)))
+    urgency = [link_jobs.out_of_turn()] if link_jobs.waiting(db) else []  # only then, as it costs the index
+    return list(db.scalars(ready.order_by(*urgency, Job.priority, Job.position).limit(idle)))
 
 
 def mark_sent(db: Session, jobs: list[str], name: str) -> None:

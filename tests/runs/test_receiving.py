@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import update
 
-from signlab.app.api import access
+from signlab.app.api import access, rates
 from signlab.app.operations import backup, run_logging, tokens
 from signlab.app.runs import limits, spool
 from signlab.app.runs.delivery import deliver
@@ -124,8 +124,8 @@ def test_rest_keeps_to_the_limits(service):
 
 def test_a_log_only_token_has_a_rate(store, monkeypatch):
     guard, one, other = access.Access(None, store), tokens.Logger("one"), tokens.Logger("other")
-    monkeypatch.setattr(access.time, "monotonic", lambda: 5)
-    assert not any(guard._too_fast(one) for _ in range(limits.REQUESTS_A_SECOND))
-    assert guard._too_fast(one).status_code == 429 and not guard._too_fast(other)
-    monkeypatch.setattr(access.time, "monotonic", lambda: 6)
-    assert not guard._too_fast(one)
+    monkeypatch.setattr(rates.time, "monotonic", lambda: 5)
+    assert not any(guard._too_fast(one, "POST") for _ in range(limits.REQUESTS_A_SECOND))
+    assert guard._too_fast(one, "POST").status_code == 429 and not guard._too_fast(other, "POST")
+    monkeypatch.setattr(rates.time, "monotonic", lambda: 6)
+    assert not guard._too_fast(one, "POST")

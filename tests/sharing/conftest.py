@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from signlab.app.store import expiry
 from signlab.worker.tracking import MAX_FRAMES
 from tests.recognisers.made_up import LANGUAGE
+from tests.released.test_released import opened
 from tests.topics.lab import Lab
 from tests.tracking import videos
 
@@ -33,3 +35,13 @@ def synthetic_tracker(monkeypatch):
 @pytest.fixture
 def lab(tmp_path, synthetic_tracker):
     return Lab(tmp_path)
+
+
+@pytest.fixture
+def taught(tmp_path, synthetic_tracker, request):
+    """A lab with the recogniser `signs`, as 0.1.0 stored it, and with no job waiting."""
+    with opened(getattr(request, "param", "home"), tmp_path) as lab:
+        for job in lab.api.get("jobs", params={"state": "queued"}).json():
+            lab.api.post(f"jobs/{job['id']}/cancel")
+        expiry.sweep(lab.store)  # their uploads
+        yield lab

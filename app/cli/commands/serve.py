@@ -6,14 +6,17 @@ import socket
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote
 
 import click
 
+from signlab.app import address
+from signlab.app.address import DEFAULT_PORT
 from signlab.app.cli.output import json_option, say, show
 from signlab.models.errors import InputError
 
-DEFAULT_PORT = 8400
+_PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -21,12 +24,15 @@ DEFAULT_PORT = 8400
     "--port", type=click.IntRange(0, 65535), help=f"By default {DEFAULT_PORT}, or any free one if that is taken."
 )
 @click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--cert", type=_PEM, help="Serve HTTPS with this certificate, or chain, in PEM. Phone cameras need it.")
+@click.option("--key", type=_PEM, help="The certificate's private key.")
 @click.option("--demo", is_flag=True, help="On an empty home, queue a study on synthetic data.")
 @json_option
-def up(port: int | None, host: str, demo: bool) -> None:
+def up(port: int | None, host: str, cert: Path | None, key: Path | None, demo: bool) -> None:
     """Start the API, the dashboard and local workers."""
     import uvicorn
 
+    from signlab.app import certificate
     from signlab.app.api.application import create_app
     from signlab.app.cli.client import read_settings
     from signlab.app.devices import local_devices
@@ -36,20 +42,33 @@ def up(port: int | None, host: str, demo: bool) -> None:
     from signlab.app.store.expiry import Sweeper
     from signlab.app.workers import LocalWorkers
 
+    if bool(cert) != bool(key):
+        raise click.UsageError("Give both --cert and --key.")
+    own_host, others_host = certificate.hosts(host, certificate.checked_names(cert, key) if cert and key else [])
     store, listener, stopping = Store(read_settings()), _listen(host, port), _stop_signal()
     with LocalWorkers(store.settings, local_devices(store.settings)) as workers:
         workers.keep_running()
         study = queue_demo(store) if demo else None
         # No access log: a login link holds the token.
         server = uvicorn.Server(
-            uvicorn.Config(create_app(store), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
+            uvicorn.Config(
+                create_app(store),
+                log_level="warning",
+                access_log=False,
+                timeout_graceful_shutdown=2,
+                ssl_certfile=cert,
+                ssl_keyfile=key,
+            )
         )
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        scheme, port = "https" if cert else "http", listener.getsockname()[1]
+        address.remember(store.settings, address.origin(scheme, others_host, port))
         page = f"studies/{study.id}" if study else ""
-        link = f"http://{shown}:{listener.getsockname()[1]}/{page}?token={quote(store.settings.access_token, safe='')}"
+        link = f"{address.origin(scheme, own_host, port)}/{page}?token={quote(store.settings.access_token, safe='')}"
         show({"url": link}, lambda _: f"signlab is running. Open\n\n    {link}\n\nCtrl-C stops it.")
+        if cert and address.is_loopback(host):
+            say("Only this computer can reach it. For phones, add --host 0.0.0.0.")
         journals = Waker(Destination.from_environment(SIGNLAB_URL=""))  # for those that a reboot left behind
         sweeper = Sweeper(store)
         while thread.is_alive() and not stopping.is_set():

@@ -1,5 +1,7 @@
 """signlab token …"""
 
+from typing import Any
+
 import click
 
 from signlab.app.cli.connection import connect
@@ -36,7 +38,7 @@ def list_tokens() -> None:
     """List the tokens."""
     with connect() as client:
         tokens = client.get("tokens", limit=1000)
-    rows = ([t["name"], "nothing: it only logs" if t["log_only"] else t["study"] or "everything"] for t in tokens)
+    rows = ([t["name"], _reads(t)] for t in tokens)
     show(tokens, lambda _: table(["name", "reads"], rows))
 
 
@@ -48,6 +50,12 @@ def revoke(name: str) -> None:
     with connect() as client:
         client.request("DELETE", link("tokens", name))
     show({"revoked": name}, lambda _: f"Revoked '{name}'.")
+
+
+def _reads(token: dict[str, Any]) -> str:
+    if token["recogniser"]:
+        return f"nothing: it only asks {token['recogniser']}"
+    return "nothing: it only logs" if token["log_only"] else token["study"] or "everything"
 
 
 COMMANDS = [token]
