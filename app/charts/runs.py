@@ -162,8 +162,9 @@ def gain_chart(found: RunGain) -> Chart:
         links = [link("runs", seed.runs[0]) for seed in side.seeds]
         marks.append(Points(values, rows, colour=colour, opacity=0.8, hover=hover, links=links))
         marks.append(Line([side.mean] * 2, [row - 0.3, row + 0.3], "Mean"))
+    labels = [side.label + (f" ({len(side.left_out)} left out)" if side.left_out else "") for side in sides]
     measure = Axis(f"{found.metric} ({found.better} is better)")
-    panels = [Panel("Each seed", measure, Axis.rows([side.label for side in sides]), marks, 190)]
+    panels = [Panel("Each seed", measure, Axis.rows(labels), marks, 190)]
     if found.noise_floor is not None and found.low is not None and found.high is not None:
         floor = Bands([(-found.noise_floor, found.noise_floor, -0.5, 0.5)], "Noise floor", BAND)
         gain = Points([found.gain], [0], "Gain, with its 95% interval", INK, 11, along_x=[(found.low, found.high)])

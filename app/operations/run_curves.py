@@ -125,7 +125,7 @@ def get_curves(store: Store, view: CurveView, runs: Sequence[RunRecord] | None =
     axes = {glob: axis for run in reversed(runs) if run.id in ids for glob, axis in run.step_metrics.items()}
     panels = []
     for metric in _affordable(view, [name for name in known if name not in (view.x, *axes.values())], sizes, notes):
-        defined = axes.get(metric) or next((x for glob, x in axes.items() if fnmatchcase(metric, glob)), None)
+        defined = axes.get(metric) or next((x for glob, x in axes.items() if fnmatchcase(metric, glob)), STEP)
         x = view.x or (defined if defined in counts and defined != metric else STEP)
         shape = _Shape(x, view.smooth, view.spread if view.group else None, view.points, view.start, view.end)
         drawn = [_curve(store, line.label, tuple(line.sources), metric, shape) for line in lines]

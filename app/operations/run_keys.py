@@ -22,7 +22,7 @@ NOT_SET = "not set"
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
-_ONE_VALUE = rf"""{_QUOTED}|\[[^\]]*\]|[^\s,"'<>=!~]+"""
+_ONE_VALUE = rf"""(?>{_QUOTED}|\[[^\]]*\]|[^\s,"'<>=!~]+)"""
 _TERM = re.compile(
     rf"""(?P<key>{_QUOTED}|[^\s"'<>=!~]+)"""
     rf"""(?:\s*(?P<test><=|>=|!=|==|[<>=~])\s*(?P<values>(?:{_ONE_VALUE})(?:\s*,\s*(?:{_ONE_VALUE}))*))?(?:[\s,]+|$)"""

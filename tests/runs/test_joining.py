@@ -107,6 +107,9 @@ def test_evaluated_cells_join_a_study_that_ran_here(service):
     (gain,) = [row for row in joined.record.gains if not (row.target or row.shots)]
     assert gain.gain == pytest.approx(means["mine"] - means["standard"])
     assert (joined.record.missing_cells, joined.record.signers) == (0, [])
+    beside = service.get("run-views/curves", project="joining", group="state", donor=study.id, metric="loss")
+    (donors,) = beside["panels"][0]["curves"]
+    assert (donors["label"], set(donors["runs"])) == ("standard donors (synthetic)", {2})
     bundle = zipfile.ZipFile(io.BytesIO(service.api.get(f"studies/{study.id}/export").raise_for_status().content))
     assert b"cells of mine" in bundle.read("rerun/README.md")
     service.post(f"studies/{study.id}/donors", json={"more": 1})

@@ -73,6 +73,7 @@ def test_a_filter_reads_as_people_type_it(lab, text, expected):
         ({"filter": "rate<0,01"}, "one number"),
         ({"filter": "rate=1 or rate=2"}, "cannot read"),
         ({"filter": "rate<"}, "cannot read"),
+        ({"filter": "rate=" + "[1]," * 400 + "="}, "cannot read"),
         ({"sort": "x"}, "no run has 'x'"),
         ({"fields": "id,token"}, "has no 'token'"),
         ({"run": "gone"}, "no run gone"),

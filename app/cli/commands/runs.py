@@ -64,6 +64,8 @@ def list_runs(limit: int, output: Path | None, **selection: Any) -> None:
         found = client.get("runs", limit=limit, **selection)
     if output:
         _save("runs", output, selection)
+    if len(found) == limit:
+        say(f"These are the first {limit:,}. --limit gives more.")
     show(found, _listed)
 
 
@@ -244,7 +246,7 @@ def _described(run: dict[str, Any]) -> str:
     from signlab.app.operations.run_keys import RunRecord, flat, label
 
     values = RunRecord(**run).values | {"created": _moment(run["created"]), "error": run["error"]}
-    values |= {"seconds": round(values["seconds"], 1), "problems": run["problems"]}
+    values |= {"seconds": round(run["updated"] - run["created"], 1), "problems": run["problems"]}
     values |= flat({name: value for name, value in run["environment"].items() if name != "packages"}, "record.")
     return table(
         ["key", "value"], ([key, label(value)] for key, value in values.items() if value not in (None, "", []))
