@@ -129,7 +129,7 @@ def listing(lab: Lab, trackio: httpx.Client, mlflow: httpx.Client, runs: int) ->
         ("and their configs", "id,name,created,config", with_configs),
     ):
         asks = {"signlab": ours(fields), "trackio": theirs, "MLflow": mlflows}
-        compare(f"List {runs:,} runs: {title}", 9, **{name: timed(ask, runs) for name, ask in asks.items()})
+        compare(f"List {runs:,} runs: {title}", 31, **{name: timed(ask, runs) for name, ask in asks.items()})
 
 
 def drawing(lab: Lab, trackio: httpx.Client, mlflow: httpx.Client, mlflow_ids: list[str], points: int) -> None:
