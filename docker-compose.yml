@@ -73,6 +73,7 @@ services:
       <<: *store
       SIGNLAB_TOKEN: ${SIGNLAB_TOKEN:?choose a token}
       SIGNLAB_SLOTS: "0"
+      SIGNLAB_PUBLIC_URL: ${SIGNLAB_PUBLIC_URL:-}
     ports:
       - "${SIGNLAB_LISTEN:-127.0.0.1:8400}:8400"
     healthcheck:

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from playwright.sync_api import expect
 
+import signlab
 from signlab.app import address, certificate
-from signlab.app.cli.client import open_client
 from signlab.models.errors import InputError
 from tests.browser import TIMEOUT_MS
 from tests.service import TOKEN, Service, command, until
@@ -70,11 +70,13 @@ def test_a_pupil_signs_on_a_phone_over_https(taught, browser, tmp_path, monkeypa
         assert "Secure" in httpx.get(service.link).headers["set-cookie"]
         link = command(home, "recogniser", "share", "signs", slots=0).stdout.strip()
         assert link.startswith(f"{service.url}/ask?token=")
-        with open_client(url=service.url, token=TOKEN) as script:
-            assert [made["name"] for made in script.get("recognisers/signs/links")] == ["link 1"]
+        script = signlab.connect(service.url, TOKEN).recogniser("signs")
+        with pytest.warns(match="only on this computer"):
+            assert script.share("3b").startswith(f"{service.url}/ask?token=")
+        assert (script.links(), script.unshare("3b").links()) == (["link 1", "3b"], ["link 1"])
         monkeypatch.delenv("SSL_CERT_FILE")
-        with pytest.raises(InputError, match="SSL_CERT_FILE"), open_client(url=service.url, token=TOKEN) as script:
-            script.get("jobs")
+        with pytest.raises(InputError, match="SSL_CERT_FILE"):
+            script.links()
 
         phone = browser.new_context(viewport={"width": 360, "height": 700}, is_mobile=True, ignore_https_errors=True)
         phone.set_default_timeout(TIMEOUT_MS)

@@ -8,6 +8,7 @@ import av
 import numpy as np
 import pytest
 
+from signlab.app.dashboard import players
 from signlab.app.operations.backup import back_up, restore
 from signlab.app.store import expiry, videos
 from signlab.worker.importing.playable import write_playable
@@ -105,6 +106,24 @@ def test_videos_follow_the_clips_through_imports_and_backups(lab, tmp_path):
 
     imported(lab, "last", mode="replace")  # the same clip id, from another video
     assert (video_of(lab, "cat").status_code, stored_videos(lab)) == (404, [])
+
+
+def test_a_recognisers_answer_plays_the_entrys_own_video_until_the_corpus_goes(taught, tmp_path):
+    for word, first in (("cat", 0), ("dog", 8)):
+        film(taught, f"signs/{word}.mp4", first)
+    imported(taught, keep_videos=True)
+    donor = taught.api.get("recognisers/signs").json()["donor"]
+    assert taught.job("recognisers", json={"name": "book", "corpus": "signs", "donor": donor})["state"] == "done"
+    answer = taught.job("recognisers/book/predict", json={"path": str(taught.data / "signs/dog.mp4")})["result"]
+    example = answer["predictions"][0]["words"][0]["example"]
+
+    def shown():
+        return players.example(taught.store, "dog", "book", example, answer["revision"]).children[1].to_plotly_json()
+
+    assert frames_shown(taught.api.get(f"http://signlab{shown()['props']['data-video']}"), tmp_path)[0] == 8
+    taught.api.delete("corpora/signs")
+    assert taught.api.get(shown()["props"]["data-playback"].lstrip("/")).json()["time"]
+    assert taught.api.get(f"recognisers/book/examples/{example}/video").status_code == 404
 
 
 def test_a_cut_clip_plays_its_own_part(lab, tmp_path):

@@ -86,6 +86,24 @@ class LabRecogniser:
         with self._open() as client:
             client.download(link("recognisers", self.name, "export"), Path(file).expanduser())
 
+    def share(self, name: str | None = None) -> str:
+        """Make a link that can sign to this recogniser and do nothing else. It is given this once."""
+        with self._open() as client:
+            made = client.post(link("recognisers", self.name, "links"), json={"name": name})
+        warn([made["warning"]] if made["warning"] else [])
+        return str(made["url"])
+
+    def links(self) -> list[str]:
+        """The names of its ask-only links, the oldest first."""
+        with self._open() as client:
+            return [found["name"] for found in client.get(link("recognisers", self.name, "links"))]
+
+    def unshare(self, name: str) -> Self:
+        """End the ask-only link of this name."""
+        with self._open() as client:
+            client.request("DELETE", link("recognisers", self.name, "links", name))
+        return self
+
     def __repr__(self) -> str:
         found = self.record
         return " ".join([f"{self.name}: {found['words']:,} words.", found["verdict"], *found["warnings"]])
