@@ -1,16 +1,14 @@
 """The functions that act on the current run, with wandb's call shapes, and the ending of runs with their process."""
 
-import atexit
 import os
 import sys
-import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
-from signlab.app.runs import provenance, starting
+from signlab.app.runs import exits, provenance, starting
 from signlab.app.runs.mappings import Config, Summary
 from signlab.app.runs.recorder import say
 from signlab.app.runs.run import Run
@@ -27,8 +25,7 @@ summary: Summary | dict[str, Any] = {}
 
 _last: Run | None = None
 _open: list[Run] = []
-_ended_amid: list[tuple[Run, int]] = []  # runs finished while an exception was being handled, and its id()
-_exit: SimpleNamespace = SimpleNamespace(code=None, steps=None, earlier_error=None)
+_ended_amid: list[Run] = []  # finished in a `finally` or an `except`: they fail after all if the script then does
 
 
 def init(
@@ -153,10 +150,11 @@ def _adopt(started: Run, is_current: bool) -> None:
         if run is started:
             run = None
             started.config.update(_take_config())
-        if state == "finished" and (error := sys.exception()):
-            _ended_amid.append((started, id(error)))
+        if state == "finished" and sys.exception():
+            _ended_amid.append(started)
 
     _end_with_process(os.getpid())
+    _ended_amid.clear()  # the script went on
     _open.append(started)
     started.on_finish.append(forget)
     if is_current:
@@ -165,30 +163,12 @@ def _adopt(started: Run, is_current: bool) -> None:
 
 @cache
 def _end_with_process(pid: int) -> None:
-    leave = sys.exit
-
-    def exit(code: Any = None, /) -> NoReturn:  # Python tells its exit handlers nothing of the code
-        if threading.current_thread() is threading.main_thread():
-            _exit.code, _exit.steps = code, [each.step for each in _open]
-        leave(code)
-
-    sys.exit, _exit.earlier_error = exit, id(getattr(sys, "last_value", None))
-    atexit.register(_end_all)
-    if (processes := sys.modules.get("multiprocessing")) and processes.parent_process():
-        from multiprocessing.util import Finalize
-
-        Finalize(None, _end_all, exitpriority=0)  # its children skip `atexit`
+    exits.at_end(_end_all)
 
 
-def _end_all() -> None:
-    error = sys.exception() or getattr(sys, "last_value", None)
-    if id(error) == _exit.earlier_error or hasattr(sys, "ps1"):  # a prompt or a notebook outlives its errors
-        error = None
-    if error is None and _exit.steps == [each.step for each in _open]:  # else the script caught it, and went on
-        error = SystemExit(_exit.code)
+def _end_all(error: BaseException | None) -> None:
     for each in list(_open):
         each.__exit__(None, error, None)
-    while _ended_amid:
-        ended, cause = _ended_amid.pop()
-        if error and cause == id(error) and not isinstance(error, SystemExit):  # `finally: finish()`
-            ended._fail_after_all(error)
+    if error and not (isinstance(error, SystemExit) and not error.code):
+        for each in _ended_amid:
+            each._fail_after_all(error)

@@ -217,7 +217,7 @@ class Run:
         if error is None or isinstance(error, SystemExit):
             self.finish(error and error.code)  # type: ignore[arg-type]
         else:
-            self._fail(error)
+            self._end("failed", "".join(traceback.format_exception(error)).strip())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the destination, whose token must not end up in a checkpoint."""
@@ -315,14 +315,10 @@ class Run:
         )
         self._looking.start()
 
-    def _fail(self, error: BaseException) -> None:
-        text = redacted("".join(traceback.format_exception(error)).strip())
-        self._end("failed", plain(text[-limits.TEXT_LENGTH :]))
-
     def _fail_after_all(self, error: BaseException) -> None:
         """A new writer, since the one that began last says how the run ended."""
         if self._owner == os.getpid():
-            Run(self._destination, replace(self._header, asks=False, started=time.time()))._fail(error)
+            Run(self._destination, replace(self._header, asks=False, started=time.time())).__exit__(None, error, None)
 
     def _end(self, state: str, error: str | None) -> None:
         if self.is_finished or self._owner != os.getpid():
@@ -339,7 +335,7 @@ class Run:
             self._looking.join(10)
         for listener in self.on_finish:
             listener(state)
-        recorder.put({"state": state, "error": error})
+        recorder.put({"state": state, "error": error and plain(redacted(error)[-limits.TEXT_LENGTH :])})
         recorder.flush()
         self._pid = 0
         self._report(recorder.close())

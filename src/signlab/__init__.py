@@ -6,6 +6,7 @@ Each name is imported when it is first used, so `import signlab` loads nothing h
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from signlab.app.runs.exits import note_exits as _note_exits
 from signlab.library.extras import naming_the_extra as _naming_the_extra
 
 if TYPE_CHECKING:  # for type checkers and editors: one line for each name of _HOMES
@@ -106,6 +107,8 @@ _HOMES = {
 _LIVE = ("run", "config", "summary")  # of the current run, so they are looked up each time
 
 __all__ = list(_HOMES)
+
+_note_exits()  # so that a run can tell that its script failed
 
 
 def _load(name: str) -> Any:

@@ -65,22 +65,33 @@ def test_a_first_script_needs_no_server_loads_little_and_records_no_secret(tmp_p
     assert "in-the-" not in (recorded := str(vars(row))) and "test-token" not in recorded
 
 
-@pytest.mark.parametrize(
-    ("ending", "code", "expected"),
-    [
-        ("pass", 0, "finished"),
-        ("sys.exit(3)", 3, "failed"),
-        ("raise KeyboardInterrupt", -signal.SIGINT, "failed"),
-        ("with wandb.run: sys.exit(0)", 0, "finished"),
-        ("try: 1 / 0\nfinally: wandb.finish()", 1, "failed"),
-        ("try: 1 / 0\nexcept Exception: wandb.finish()", 0, "finished"),
-        ("try: sys.exit(2)\nexcept SystemExit: wandb.log({'a': 2})", 0, "finished"),
-    ],
-)
-def test_a_run_ends_as_its_script_does(home, ending, code, expected):
-    source = f"print(wandb.init(project='p').id)\nwandb.log({{'a': 1}})\n{ending}"
-    id = ended(start(source, home.settings.home), code)[0].strip()
-    assert state(home, id) == expected and curves(home, id)["a"][0] == (0, 1)
+ENDINGS = {
+    "main()": (0, "finished"),
+    "sys.exit(main())": (0, "finished"),
+    "sys.exit(main(1))": (1, "failed"),
+    "main(); exit(3)": (3, "failed"),
+    "main(); sys.exit('--token=abc ' + 'x' * 20_000)": (1, "failed"),
+    "main(); raise KeyboardInterrupt": (-signal.SIGINT, "failed"),
+    "main()\nwith wandb.run: sys.exit(0)": (0, "finished"),
+    "try: main(); 1 / 0\nfinally: wandb.finish()": (1, "failed"),
+    "try: main(); sys.exit(1)\nfinally: wandb.log({'a': 2}); wandb.finish()": (1, "failed"),
+    "try: main(); 1 / 0\nexcept Exception: wandb.finish()": (0, "finished"),
+    "try: main(); 1 / 0\nexcept Exception: wandb.finish(); sys.exit(1)": (1, "failed"),
+    "try: sys.exit(main(2))\nexcept SystemExit: pass": (0, "finished"),
+    "main(); wandb.finish(); sys.exit(1)": (1, "finished"),
+}
+
+
+def test_a_run_ends_as_its_script_does(home):
+    main = """def main(code=None):
+    print(wandb.init(project='p').id)
+    wandb.log({'a': 1})
+    return code
+"""
+    scripts = {ending: start(main + ending, home.settings.home) for ending in ENDINGS}  # at once, to share a sender
+    for ending, (code, expected) in ENDINGS.items():
+        id = ended(scripts[ending], code)[0].strip()
+        assert state(home, id) == expected and curves(home, id)["a"][0] == (0, 1), ending
 
 
 def test_forks_and_spawned_workers_add_their_own_points_and_nothing_else(home, tmp_path):
