@@ -1,6 +1,6 @@
 """A run's config and summary: mappings whose changes are logged."""
 
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from typing import TYPE_CHECKING, Any
 
 from signlab.app.runs.values import settings_of
@@ -91,11 +91,3 @@ def _nested(values: dict[str, Any], key: str) -> Any:
     if key in values or not inner:
         return values[key]
     return {(head := name.partition(".")[0]): _nested(inner, head) for name in inner}
-
-
-def flattened(values: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[Any, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping) and value and depth < 10:
-            yield from flattened(value, f"{prefix}{key}.", depth + 1)
-        else:
-            yield f"{prefix}{key}", value

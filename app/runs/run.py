@@ -1,25 +1,23 @@
 """A run, as its script sees it."""
 
-import itertools
-import json
-import operator
 import os
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace, TracebackType
 from typing import Any, Self
 
 from signlab.app.links import link
-from signlab.app.runs import limits, provenance, saving, watching
-from signlab.app.runs.mappings import Config, Summary, flattened
-from signlab.app.runs.media import Attachment, Table, as_media
+from signlab.app.runs import limits, provenance, watching
+from signlab.app.runs.mappings import Config, Summary
+from signlab.app.runs.media import Attachment, Table
 from signlab.app.runs.recorder import JournalRecorder, Recorder, say
 from signlab.app.runs.redaction import redacted
-from signlab.app.runs.saving import Artifact
+from signlab.app.runs.saving import Saver
+from signlab.app.runs.snapshots import snapshot
 from signlab.app.runs.spool import Destination, Header, Progress
 from signlab.app.runs.values import as_name, as_text, plain
 from signlab.models.errors import InputError
@@ -43,7 +41,7 @@ def _as_tags(given: Iterable[object]) -> tuple[str, ...]:
     return tags
 
 
-class Run:
+class Run(Saver):
     """One run of a script, from `signlab.init`. As a context manager it finishes at the end of its block.
 
     `name`, `notes`, `tags`, `group` and `job_type` may be set at any time. A copy in another process logs to it too.
@@ -58,6 +56,7 @@ class Run:
 
     def __init__(self, destination: Destination | None, header: Header) -> None:
         """Without a destination it is disabled."""
+        super().__init__()
         self.id, self.project, self.start_time = header.id, header.project, header.started
         self.disabled, self.offline, self.resumed = destination is None, header.offline, False
         self.config, self.summary = Config(self._set_config), Summary(self)
@@ -69,8 +68,6 @@ class Run:
         self._writer: Recorder | None = None
         self._pid, self._owner = 0, 0 if header.fork else os.getpid()
         self._logged_config: dict[str, Any] = {}
-        self._watched: list[tuple[Path, Path]] = []  # globs to look at again at the end, and their bases
-        self._saved: dict[str, tuple[int, int]] = {}  # each file's size and time
         self._hooks: list[Any] = []
         self._parent_folder: Path | None = None
         self._looking: threading.Thread | None = None
@@ -94,7 +91,7 @@ class Run:
             if type(value) is not float:
                 row = {}
                 break
-        recorder.put((at, time.time(), row or self._snapshot(data)))
+        recorder.put((at, time.time(), row or snapshot(data, recorder.problem)))
 
     def finish(self, exit_code: int | None = None, quiet: bool | None = None) -> None:
         """End the run, as failed if `exit_code` is not 0. It waits until all is delivered, but not out an outage."""
@@ -120,48 +117,6 @@ class Run:
         if step_metric is not None:
             self._recorder().put({"step_metrics": {as_name(name): as_name(getattr(step_metric, "name", step_metric))}})
         return SimpleNamespace(name=name)
-
-    def save(self, glob_str: Any = None, base_path: Any = None, policy: str = "live", glob: bool = True) -> list[str]:
-        """Keep the files of a path or a glob. "now" copies them now, "end" when the run ends, and "live" at both."""
-        if glob_str is None or self.disabled:
-            return []
-        pattern = Path(os.path.normpath(Path(glob_str).expanduser().absolute()))
-        bases = [Path(os.path.normpath(Path(base_path).absolute()))] if base_path else [self._folder(), Path.cwd()]
-        base = next((base for base in bases if pattern.is_relative_to(base)), pattern.parent)
-        if policy != "now" and (pattern, base) not in self._watched:
-            self._watched.append((pattern, base))
-        return [] if policy == "end" else self._save(pattern, base, must_match=policy == "now")
-
-    def log_artifact(self, artifact_or_path: Any, name: str | None = None, type: str | None = None, **more: Any) -> Any:
-        """Keep an `Artifact`, a file or a folder under artifacts/NAME/TIME, so that no version replaces another."""
-        if isinstance(artifact := artifact_or_path, Artifact):
-            source = artifact.folder
-        else:
-            source = Path(artifact_or_path).absolute()
-            artifact = Artifact(name or source.name, type)
-        prefix = f"artifacts/{artifact.name}/{time.strftime('%Y%m%d-%H%M%S')}.{time.time_ns() // 1000 % 10**6:06}/"
-        self._save(source, source if source.is_dir() else source.parent, prefix, must_match=not source.exists())
-        about = {key: getattr(artifact, key) for key in ("type", "description", "metadata", "references")} | more
-        document = json.dumps(redacted(plain(about))).encode()
-        self._attach([*artifact.attachments, Attachment("file", as_name(f"{prefix}.artifact.json"), document, {})])
-        return artifact
-
-    def log_model(self, path: Any, name: str | None = None, aliases: Sequence[str] | None = None) -> None:
-        """Keep a model's file or folder as an artifact."""
-        self.log_artifact(path, name, "model", aliases=aliases)
-
-    def log_code(
-        self, root: Any = ".", name: str | None = None, include_fn: Any = None, exclude_fn: Any = None
-    ) -> None:
-        """Keep the Python files below `root` under code/. The functions take a path, or a path and the root."""
-
-        def holds(test: Any, path: Path) -> bool:
-            return bool(test(*[str(path), str(root)][: test.__code__.co_argcount]))
-
-        for path in saving.code_files(root := Path(root or ".").absolute()):
-            is_included = holds(include_fn, path) if include_fn else path.suffix == ".py"
-            if is_included and not (exclude_fn and holds(exclude_fn, path)):
-                self._save(path, root, "code/")
 
     def watch(
         self, models: Any, criterion: Any = None, log: str | None = "gradients", log_freq: int = 1000, **_: Any
@@ -191,12 +146,6 @@ class Run:
     def step(self) -> int:
         """The step of the next `log`."""
         return self._step
-
-    @property
-    def dir(self) -> str:
-        """A folder for the script's own files, which are saved when the run ends."""
-        (folder := self._folder()).mkdir(parents=True, exist_ok=True)
-        return str(folder)
 
     @property
     def path(self) -> str:
@@ -255,21 +204,6 @@ class Run:
         self._recorder().problem("A step was no whole number from 0 to 2^53 - 1, so the next step was used instead.")
         return None
 
-    def _snapshot(self, data: Any) -> dict[Any, Any]:
-        """The values as they are now, in the forms that `Changes.add_row` takes."""
-        row = {}
-        try:
-            items = list(flattened(data)) if isinstance(data, Mapping) else [("value", data)]
-        except Exception as error:  # another thread changed it
-            self._recorder().problem(f"A row is not kept: {error!r}")
-            return {}
-        for key, value in items:
-            try:
-                row[key] = _kept(key, value)
-            except Exception as error:  # the user's objects may raise anything
-                self._recorder().problem(f"'{as_name(key)}' is not kept: {error!r}")
-        return row
-
     def _attach(self, attachments: Iterable[Attachment]) -> None:
         self._recorder().put((self._position(), time.time(), {"": tuple(attachments)}))
 
@@ -278,7 +212,7 @@ class Run:
         self._recorder().put({"config": redacted(values)})
 
     def _set_summary(self, key: str, value: Any) -> None:
-        for name, kept in self._snapshot({key: value}).items():
+        for name, kept in snapshot({key: value}, self._recorder().problem).items():
             if type(kept) is tuple:
                 self._attach(kept)
             else:
@@ -292,20 +226,6 @@ class Run:
 
     def _folder(self) -> Path:
         return (self._parent_folder or (self._destination or Destination.from_environment()).home) / "runs" / self.id
-
-    def _save(self, pattern: Path, base: Path, prefix: str = "", must_match: bool = False) -> list[str]:
-        recorder, found = self._recorder(), list(saving.matches(pattern, base))
-        if must_match and not found:
-            recorder.problem(f"There is no file {pattern} to save.")
-        for name, path in found:
-            try:
-                version = operator.attrgetter("st_size", "st_mtime_ns")(path.stat())
-                if self._saved.get(name := as_name(prefix + name)) != version:
-                    self._attach([Attachment("file", name, recorder.keep(path), {})])
-                    self._saved[name] = version
-            except OSError as error:
-                recorder.problem(f"'{name}' is not kept: {error.strerror}.")
-        return [str(path) for _, path in found]
 
     def _record_provenance(self) -> None:
         recorder = self._recorder()
@@ -327,10 +247,7 @@ class Run:
         self.unwatch()
         if changed := {k: v for k, v in plain(self.config).items() if self._logged_config.get(k, self) != v}:
             self._set_config(changed)  # inside a nested value
-        if not self.disabled:
-            for pattern, base in self._watched:
-                self._save(pattern, base, must_match=True)
-            self._save(self._folder(), self._folder())
+        self._save_at_end()
         if self._looking:
             self._looking.join(10)
         for listener in self.on_finish:
@@ -352,20 +269,6 @@ class Run:
             say(f"'{self.name}' was refused. {progress.error} It is kept here: mend that, and run `signlab runs sync`.")
         elif progress.error:
             say(f"'{self.name}' is not all delivered yet ({progress.error}). It is kept here, and sent when it can be.")
-
-
-def _kept(key: str, value: Any) -> Any:
-    if isinstance(value, float | int):
-        return float(value)
-    if isinstance(value, str) or value is None:
-        return plain(value)
-    if hasattr(value, "item") and all(size == 1 for size in getattr(value, "shape", [2])):
-        value = value.item()
-    if hasattr(type(value), "__float__") and not hasattr(value, "shape"):
-        return float(value)
-    if media := as_media(value):
-        return tuple(itertools.chain.from_iterable(item.attachments(as_name(key)) for item in media))
-    return plain(value)
 
 
 def _attached(header: Header, disabled: bool, config: dict[str, Any]) -> Run:

@@ -11,6 +11,7 @@ from signlab.library.extras import naming_the_extra as _naming_the_extra
 
 if TYPE_CHECKING:  # for type checkers and editors: one line for each name of _HOMES
     from signlab.app.runs import plot as plot
+    from signlab.app.runs.artifact import Artifact as Artifact
     from signlab.app.runs.current import AlertLevel as AlertLevel
     from signlab.app.runs.current import Settings as Settings
     from signlab.app.runs.current import alert as alert
@@ -38,7 +39,6 @@ if TYPE_CHECKING:  # for type checkers and editors: one line for each name of _H
     from signlab.app.runs.media import Table as Table
     from signlab.app.runs.media import Video as Video
     from signlab.app.runs.run import Run as Run
-    from signlab.app.runs.saving import Artifact as Artifact
     from signlab.library.corpora import synthetic_corpus as synthetic_corpus
     from signlab.library.donors import load_donor as load_donor
     from signlab.library.donors import train_donor as train_donor
@@ -100,7 +100,7 @@ _HOMES = {
     "Plotly": "app.runs.media",
     "Histogram": "app.runs.media",
     "Table": "app.runs.media",
-    "Artifact": "app.runs.saving",
+    "Artifact": "app.runs.artifact",
     "plot": "app.runs.plot",
 }
 
