@@ -1,7 +1,7 @@
 """Taking in what runs log, each batch exactly once."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -182,8 +182,12 @@ def _size(store: Store, logged: LoggedFile) -> int | None:
 def _add_files(
     db: Session, run: StoredRun, writer: RunWriter, files: list[LoggedFile], sizes: dict[Any, Any], problems: list[str]
 ) -> list[int]:
-    """Returns their steps. A saved file takes the place of one of its name."""
-    room, steps = limits.FILES - db.scalars(select(func.count()).where(RunFile.run == run.id)).one() if files else 0, []
+    """Returns their steps. A saved file takes the place of one of its name.
+
+    Each kind has the limit to itself, so that a watched model's histograms leave room for its checkpoint.
+    """
+    counts = select(RunFile.kind, func.count()).where(RunFile.run == run.id).group_by(RunFile.kind)
+    held, steps = Counter(dict(db.execute(counts).all()) if files else {}), []
     for logged in files:
         step = int(_absolute(np.int64(logged.step), writer))
         row = RunFile(**logged.model_dump() | {"run": run.id, "step": step, "size": sizes[logged.file]})
@@ -194,9 +198,10 @@ def _add_files(
         elif replaced is not None:
             row.id = replaced
             db.merge(row)
-        elif (room := room - 1) < 0:
-            problems.append(f"A run may have {limits.FILES:,} figures, tables and files. Further ones are not kept.")
+        elif held[logged.kind] >= limits.FILES:
+            problems.append(f"A run may have {limits.FILES:,} of the kind '{logged.kind}'. Further ones are not kept.")
         else:
+            held[logged.kind] += 1
             db.add(row)
         if logged.kind != "file":  # saving a file takes no step
             steps.append(step)

@@ -46,7 +46,7 @@ class Changes:
                 self._files += [(step, attachment) for attachment in value]
             elif self._last_texts.get(name := as_name(key), self) != value or self.summary.get(key) != value:
                 self._last_texts[name] = self.summary[key] = self._set[key] = value
-                self._texts.setdefault(name, []).append((step, redacted(value)))
+                self._texts.setdefault(name, []).append((step, value))
 
     def add_fields(self, fields: dict[str, Any]) -> None:
         """Those of a `Batch`. The values of `summary` are pairs: as the script gave them, and as plain JSON."""
@@ -65,13 +65,9 @@ class Changes:
 
     def batches(self) -> Iterator[dict[str, Any]]:
         """The fields come last, since a summary that was set outranks the points before it."""
-        self._files += [  # a step that counts from the run's end is negative
-            (rows[-1][0], attachment)
-            for name, rows in self._texts.items()
-            for attachment in Table(["step", name], ((max(step, ~step), value) for step, value in rows)).attachments(
-                name
-            )
-        ]
+        for name, rows in self._texts.items():  # a step that counts from the run's end is negative
+            table = Table(["step", name], redacted([[max(step, ~step), value] for step, value in rows], name))
+            self._files += [(rows[-1][0], attachment) for attachment in table.attachments(name)]
         self._texts.clear()
         last = self._take_fields()
         parts = [*self._take_points(), *self._take_files()]
@@ -86,7 +82,7 @@ class Changes:
     def _take_fields(self) -> dict[str, Any]:
         fields, self._fields, problems = self._fields, {}, list[str]()
         if self._set:
-            fields["summary"], self._set = {as_name(key): redacted(value) for key, value in self._set.items()}, {}
+            fields["summary"], self._set = redacted({as_name(key): value for key, value in self._set.items()}), {}
         for field in fields.keys() & limits.JSON_BYTES:
             fields[field] = limits.merged(field, {}, fields[field], problems)
         for problem in problems:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 HIDDEN = "[hidden]"
@@ -24,16 +25,20 @@ _SHORTEST = 8  # a shorter value, such as "true", would be found in innocent tex
 
 
 def redacted(value: Any, name: str = "") -> Any:
-    """Plain JSON without its secrets."""
+    """Plain JSON without its secrets. Reading the environment is slow, so hand in many values at once."""
+    return _redacted(value, name, _environments_secrets())
+
+
+def _redacted(value: Any, name: str, secrets: list[str]) -> Any:
     if isinstance(value, dict):
-        return {key: redacted(item, key) for key, item in value.items()}
+        return {key: _redacted(item, key, secrets) for key, item in value.items()}
     if isinstance(value, list):
-        return [redacted(item, name) for item in value]
+        return [_redacted(item, name, secrets) for item in value]
     if not isinstance(value, str) or not value:
         return value
     if _is_secret(name):
         return HIDDEN
-    for secret in _environments_secrets():
+    for secret in secrets:
         value = value.replace(secret, HIDDEN)
     for found in reversed([found for found in _ASSIGNMENT.finditer(value) if _is_secret(found[1])]):
         value = value[: found.start(3)] + HIDDEN + value[found.end(3) :]
@@ -50,6 +55,7 @@ def redacted_command(words: Sequence[str]) -> list[str]:
     return list(map(shown, ["", *words], words))
 
 
+@lru_cache(1024)
 def _is_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(re.sub(r"[\W_]+", "_", name).strip("_").lower()))
 

@@ -1,6 +1,7 @@
 """Running scripts that log, and reading back what is stored."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -19,6 +20,14 @@ def start(source, home, cwd=None, arguments=(), env=(), **settings):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     words = [sys.executable, "-u", "-c", source, *map(str, arguments)]
     return subprocess.Popen(words, env=environment(home, **settings) | dict(env), cwd=cwd, text=True, **pipes)
+
+
+def base_install(folder):
+    """Variables under which a process, and those that it starts, cannot import what the extras bring."""
+    extras = """ai_edge_litert av cv2 h5py huggingface_hub mediapipe onnx onnxscript optuna pose_format psycopg pyarrow
+        redis s3fs safetensors sentencepiece sklearn threadpoolctl torch transformers""".split()  # noqa: SIM905
+    (folder / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({extras}))")
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
 
 
 def ended(script, code=0):

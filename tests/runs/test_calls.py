@@ -328,6 +328,18 @@ def test_a_call_takes_under_50_microseconds_with_all_its_later_work(home):
     assert seconds / 20_000 < 50e-6 and len(curves(home, run.id)["val.acc"]) == 20_000
 
 
+def test_text_that_changes_at_every_call_is_as_quick_and_loses_its_secrets(home):
+    with wandb.init(project="p") as run:
+        start = time.process_time()
+        for number in range(5000):
+            wandb.log({"clip": f"clip {number}"})
+        run.summary.get("clip")
+        seconds = time.process_time() - start
+        wandb.log({"api_key": "abc"})
+    assert seconds / 5000 < 50e-6 and len(table(home, run.id, "clip")) == 5000
+    assert stored(home, run.id).summary["api_key"] == table(home, run.id, "api_key")[0][1] == "[hidden]"
+
+
 def test_secrets_are_hidden_and_settings_are_not():
     command = "train --token a --hf_token=b --api-key c db.password=d --url https://u:e@host/x?access_token=f&n=1"
     assert " ".join(redacted_command(command.split())) == (

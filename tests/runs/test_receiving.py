@@ -98,6 +98,15 @@ def test_a_full_disk_and_a_damaged_line_cost_no_other_point(store, monkeypatch):
     assert "damaged" in (problems := stored(store, "full").problems)[0] and "No space" in problems[1]
 
 
+def test_histograms_past_their_limit_leave_room_for_a_checkpoint(either_store, monkeypatch):
+    monkeypatch.setattr(limits, "FILES", 2)
+    histograms = [{"kind": "histogram", "name": name} for name in "abc"]
+    checkpoint = {"kind": "file", "name": "model.pt", "file": either_store.files.put_bytes(b"weights", "")}
+    receive(either_store, "watched", [{"time": 1, "files": histograms[:1]}])
+    receipt = receive(either_store, "watched", [{"time": 1, "files": [*histograms[1:], checkpoint]}], first=1)
+    assert list(files(either_store, "watched")) == ["a", "b", "model.pt"] and "'histogram'" in receipt.problems[0]
+
+
 def test_rest_keeps_to_the_limits(service):
     def post(batch, id="limits", **fields):
         return service.api.post(f"runs/{id}/batches", json=delivery([{"time": 1, **batch}], **fields))

@@ -15,7 +15,7 @@ from signlab.app.runs.spool import Destination, Lock, journals
 from signlab.app.settings import Settings
 from signlab.app.store import Store
 from signlab.app.store.runs import StoredRun
-from tests.runs.logged import curves, ended, files, start, state, stored, tell
+from tests.runs.logged import base_install, curves, ended, files, start, state, stored, tell
 from tests.servers import Link, postgres
 from tests.service import Service, command, command_json, environment, until
 
@@ -35,7 +35,7 @@ def home(tmp_path_factory):
     store.engine.dispose()
 
 
-def test_a_first_script_needs_no_server_loads_little_and_records_no_secret(tmp_path):
+def test_a_first_script_needs_no_server_or_extra_loads_little_and_records_no_secret(tmp_path):
     def git(*words):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
         return subprocess.run(
@@ -51,12 +51,13 @@ def test_a_first_script_needs_no_server_loads_little_and_records_no_secret(tmp_p
         wandb.init(project="p", id="first", config={"key": sys.argv[2], "path": "/" + os.environ["MY_API_KEY"]})
         wandb.log({"loss": 0.5})
         assert random.getstate() == before
-        assert not {"numpy", "pydantic", "sqlalchemy", "httpx", "torch"} & set(sys.modules)
+        assert not any(map(sys.modules.get, ("numpy", "pydantic", "sqlalchemy", "httpx", "torch")))
         wandb.config.update({"environment": dict(os.environ)})
         raise RuntimeError(os.environ["MY_API_KEY"])
     """
     words, secret = ["--password", "in-the-command", "--rate", "0.1"], {"MY_API_KEY": "in-the-environment"}
-    assert "RuntimeError" in ended(start(source, tmp_path / "home", tmp_path, words, secret), 1)[1]
+    script = start(source, tmp_path / "home", tmp_path, words, secret | base_install(tmp_path))
+    assert "RuntimeError" in ended(script, 1)[1]
     row = stored(store := Store(Settings(home=tmp_path / "home")), "first")
     assert row.state == "failed" and "RuntimeError" in row.error and curves(store, "first") == {"loss": [(0, 0.5)]}
     found = row.environment
