@@ -1,8 +1,8 @@
 """Keyword arguments as a study's spec, so that a notebook, `donor train` and a study check and resolve them alike."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -11,12 +11,14 @@ from signlab.models.arms import Arm
 from signlab.models.arms.registry import OwnStep
 from signlab.models.errors import InputError, choices
 from signlab.models.measures import NamedCorpus
-from signlab.models.recipes import Precision, Preset, View
+from signlab.models.recipes import View
 from signlab.models.transfer.planning.donors import DonorData
 from signlab.models.transfer.planning.selection import Selection, refuse_shared_clips, select, shared_view
 from signlab.models.transfer.spec import StudySpec, TrainingSpec
 
 ARM = "notebook"  # the name of the one arm in a spec made here
+AS_KEYWORD = r'split_by={"\1": "\2"}'  # \1 is the corpus, and \2 the way to split it
+AS_SETTING = r"the setting split_by=\2 (on the command line, --split-by \2)"
 _STEPS = ("dominance", "augment", "features", "encoder", "loss", "match")
 
 
@@ -27,7 +29,7 @@ def plan_donor(
     settings: Mapping[str, Any],
     split_by: str | dict[str, str] | None = None,
     phonology_table: Mapping[str, Mapping[str, str]] | None = None,
-    choose: Callable[[StudySpec, NamedCorpus], Selection] = select,
+    advice: str = AS_KEYWORD,
     **keys: Any,
 ) -> tuple[StudySpec, DonorData, View, list[str]]:
     """The spec, clips, view and notes of the donor that a study with the targets `tested` would train."""
@@ -44,7 +46,7 @@ def plan_donor(
         phonology=phonology_table,
         **keys,
     )
-    selections = {name: choose(spec, source) for name, source in {**learnt, **tested}.items()}
+    selections = {name: selected(spec, source, advice) for name, source in {**learnt, **tested}.items()}
     for ours, theirs in product(learnt, tested):
         refuse_shared_clips(selections[ours], selections[theirs])
     view, notes = shared_view(spec, list(selections.values()))
@@ -52,10 +54,12 @@ def plan_donor(
     return spec, data, view, [*notes, *(note for one in data.selections for note in one.notes), *data.notes()]
 
 
-def fitted(spec: StudySpec, memory: float, precision: Precision) -> Preset:
-    """The recipes of ARM, on a device with this memory and, unless the spec has its own, this precision."""
-    recipes, precision = spec.recipes(ARM, memory), spec.precision or precision
-    return Preset(replace(recipes.training, precision=precision), replace(recipes.finetune, precision=precision))
+def selected(spec: StudySpec, source: NamedCorpus, advice: str = AS_KEYWORD) -> Selection:
+    """`select`, with its advice on `split_by` in this form in place of TOML."""
+    try:
+        return select(spec, source)
+    except InputError as error:
+        raise InputError(re.sub(r'split_by = \{ "(.*?)" = "(.*?)" \}', advice, str(error))) from None
 
 
 def one_arm_spec(arm: Mapping[str, Any], corpora: Sequence[str], **keys: Any) -> StudySpec:

@@ -30,7 +30,6 @@ def describe(errors: Sequence[Mapping[str, Any]]) -> str:
         )
         text = text.removeprefix("Value error, ").replace("Input should", "should").rstrip(".")
         problems.setdefault("" if error["type"] == "value_error" and field == "body" else field, []).append(text)
-    sentences = (
-        f"{field}: " * bool(field) + ", or ".join(dict.fromkeys(texts)) + "." for field, texts in problems.items()
-    )
+    said = {field: ", or ".join(dict.fromkeys(texts)) for field, texts in problems.items()}
+    sentences = (f"{field}: {text}." if field else f"{text}." for field, text in said.items())
     return " ".join(sentences).encode(errors="replace").decode()

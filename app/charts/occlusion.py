@@ -51,7 +51,7 @@ def _map(row: Occlusion, colour: str, largest: float) -> Panel:
         hover=[f"{name}: {fall_text(node)}" for name, node in zip(NAMES, row.nodes, strict=True)],
     )
     return Panel(
-        f"{row.arm}, {row.clips} clips" + ": unresolved" * (row.status == "unresolved"),
+        f"{row.arm}, {row.clips} clips{': unresolved' if row.status == 'unresolved' else ''}",
         Axis(span=(-1.9, 1.9), hidden=True),
         Axis(span=(-0.8, 1.6), hidden=True),
         [Line(x, y, colour=BAND, width=2), nodes],

@@ -23,7 +23,7 @@ def _lane(arms: Sequence[str], arm: str) -> tuple[float, float]:
 
 def _same_span(panels: list[Panel], axis: str) -> list[Panel]:
     """Panels side by side are read against each other, so they share their scale."""
-    values: list[float] = [0.0] * any(getattr(panel, axis).zero for panel in panels)
+    values: list[float] = [0.0] if any(getattr(panel, axis).zero for panel in panels) else []
     for mark in (mark for panel in panels for mark in panel.marks):
         if isinstance(mark, Bands):
             values += [value for box in mark.boxes for value in (box[:2] if axis == "x" else box[2:])]
@@ -86,8 +86,9 @@ def _without_outliers(panels: list[Panel]) -> list[Panel]:
 
 
 def gains(report: Report, shots: int | None = None, relative: bool = False) -> Chart:
+    name = f"gains-k{shots}" if shots else "gains"
     return Chart(
-        "gains" + f"-k{shots}" * bool(shots) + "-relative" * relative,
+        f"{name}-relative" if relative else name,
         f"Gain over {report.arms[0]}",
         f"For {over_shots(shots)}, with {interval_name(report)}s for the signers who were tested. "
         "Donor seeds alone leave the grey band one time in twenty.",

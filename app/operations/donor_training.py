@@ -1,6 +1,5 @@
 """Training a donor by itself, with no study."""
 
-import re
 from typing import Any, Literal
 
 from pydantic import Field
@@ -11,15 +10,11 @@ from signlab.app.operations import jobs, transfer
 from signlab.app.store import Store, corpora, queue
 from signlab.app.store.donors import KeptDonor, keep
 from signlab.app.store.tables import ACTIVE, Job, LogLine
-from signlab.models.errors import InputError
 from signlab.models.fields import AnyOf, Name, Several, Strict
-from signlab.models.measures import NamedCorpus
 from signlab.models.recipes import Precision
 from signlab.models.transfer.donor_origin import Origin
 from signlab.models.transfer.jobs.donor import ConvertDonors, ImportDonor, RestoreDonor
-from signlab.models.transfer.planning.selection import Selection
-from signlab.models.transfer.planning.selection import select as select_clips
-from signlab.models.transfer.spec import StudySpec
+from signlab.models.transfer.planning.plan import ArmPlan
 
 
 class TrainRequest(Strict):
@@ -49,12 +44,12 @@ def start(store: Store, request: TrainRequest) -> StartedDonor:
     learnt, tested = ({n: corpora.open_named(store, n) for n in names} for names in (request.corpora, request.targets))
     keys = request.model_dump(exclude={"corpora", "targets", "arm", "settings", "seed", "name"})
     spec, data, view, notes = one_arm.plan_donor(
-        learnt, tested, request.arm, request.settings, choose=_selected, **keys
+        learnt, tested, request.arm, request.settings, advice=one_arm.AS_SETTING, **keys
     )
-    arm, recipes = spec.resolved_arm(one_arm.ARM), one_arm.fitted(spec, *transfer.training_slots(store))
+    settings = ArmPlan.of(spec, one_arm.ARM, *transfer.training_slots(store))
     label = one_arm.changed_name(request.arm, request.settings)
     title = f"{label} donor {request.seed} on {data.use.title}"
-    job = data.training(arm, recipes.training, view, request.seed).job(f"Train {title}")
+    job = data.training(settings.arm, settings.training, view, request.seed).job(f"Train {title}")
     for file in data.files.values():
         store.files.put_bytes(file, ".npy")
     origin = Origin(
@@ -62,8 +57,8 @@ def start(store: Store, request: TrainRequest) -> StartedDonor:
         arm=label,
         preset=request.preset,
         seed=request.seed,
-        whole_arm=arm,
-        finetune=recipes.finetune,
+        whole_arm=settings.arm,
+        finetune=settings.finetune,
     )
     with store.write() as db:
         queue.enqueue(db, [job])
@@ -71,15 +66,6 @@ def start(store: Store, request: TrainRequest) -> StartedDonor:
         db.add_all(LogLine(job=job.id, text=note) for note in notes if not before)
         keep(db, job.id, request.name or (before.name if before else title), origin)
     return StartedDonor(**dict(jobs.get_job(store, job.id)), notes=notes)
-
-
-def _selected(spec: StudySpec, source: NamedCorpus) -> Selection:
-    """`select`, with its advice on `split_by` as a setting in place of TOML."""
-    try:
-        return select_clips(spec, source)
-    except InputError as error:
-        advice = r"the setting split_by=\1 (on the command line, --split-by \1)"
-        raise InputError(re.sub(r'split_by = \{ ".*?" = "(.*?)" \}', advice, str(error))) from None
 
 
 def under_way(store: Store) -> list[jobs.JobDetail]:

@@ -11,7 +11,7 @@ from signlab.app.errors import ConflictError
 from signlab.app.operations import reports, run_editing, run_views, studies
 from signlab.app.store import Store, plans, runs
 from signlab.app.store.runs import RunFile, StoredRun
-from signlab.app.store.tables import Cell, Study
+from signlab.app.store.tables import Cell
 from signlab.models.corpus.tables import Row
 from signlab.models.errors import InputError
 from signlab.models.fields import Name, Several, Strict
@@ -61,7 +61,7 @@ def join(store: Store, study: str, request: JoinRequest) -> list[JoinedArmRecord
         plan = Plan.model_validate((stored := studies.find(db, study)).plan)
         accuracies = joined.join(plan, rows, names, request.arm, request.unit, request.unchecked)
         _save_cells(db, accuracies)
-        _save_plan(stored, plan)
+        plans.describe(stored, plan)
     return list_joined(store, study)
 
 
@@ -71,7 +71,7 @@ def remove(store: Store, study: str, arm: str) -> list[JoinedArmRecord]:
     with store.write() as db:
         plan = Plan.model_validate((stored := studies.find(db, study)).plan)
         joined.remove(plan, arm)
-        _save_plan(stored, plan)
+        plans.describe(stored, plan)
     return list_joined(store, study)
 
 
@@ -95,8 +95,3 @@ def _save_cells(db: Session, accuracies: joined.Accuracies) -> None:
     stored = set(db.scalars(select(Cell.series).where(Cell.series.in_({series for series, _ in accuracies}))))
     if new := [{"series": s, "episode": e, "accuracy": a} for (s, e), a in accuracies.items() if s not in stored]:
         db.execute(insert(Cell), new)
-
-
-def _save_plan(study: Study, plan: Plan) -> None:
-    for name, value in plans.described(plan).items():
-        setattr(study, name, value)

@@ -11,6 +11,7 @@ from signlab.app.operations import donor_checkpoints, studies
 from signlab.app.store import Store, cells, corpora, looks, plans, queue
 from signlab.app.store.tables import Cell, Job, Study, StudyJob, Worker
 from signlab.models.errors import InputError
+from signlab.models.jobs import new_id
 from signlab.models.measures import NamedCorpus
 from signlab.models.recipes import Precision
 from signlab.models.transfer.jobs.donor import SavedDonor, TrainDonor
@@ -68,7 +69,7 @@ def submit(store: Store, spec: StudySpec) -> studies.StudyDetail:
     for data in planned.files.values():
         store.files.put_bytes(data, ".npy")
     given = spec.model_dump(mode="json", exclude_unset=True)
-    study = Study(id=queue.new_id(), kind="transfer", name=spec.name, spec=given)
+    study = Study(id=new_id(), kind="transfer", name=spec.name, spec=given)
     with store.write() as db:
         for target in planned.plan.targets:
             own = {e.id: planned.episodes[e.id] for e in planned.plan.episodes if e.target == target.name}
@@ -107,7 +108,8 @@ def add_donors(store: Store, study: str, more: int) -> studies.StudyDetail:
 def import_cells(store: Store, data: bytes, name: str, baseline: str | None = None, unit: str | None = None) -> str:
     """Returns the new study's id."""
     plan, accuracies = read_cells(data, baseline, unit)
-    study = Study(id=queue.new_id(), kind="imported", name=name, spec={}, **plans.described(plan))
+    study = Study(id=new_id(), kind="imported", name=name, spec={})
+    plans.describe(study, plan)
     with store.write() as db:
         if db.get(Cell, next(iter(accuracies))) is None:  # the same file has the same keys
             db.execute(insert(Cell), [{"series": s, "episode": e, "accuracy": a} for (s, e), a in accuracies.items()])

@@ -1,7 +1,5 @@
 """Storing a transfer study's plan: when it is submitted, when it gets more donors, and when a search has a winner."""
 
-from typing import Any
-
 from sqlalchemy.orm import Session
 
 from signlab.app.store import looks, queue
@@ -15,8 +13,7 @@ def save(db: Session, study: Study, planned: Planned) -> None:
     """Make this the study's plan, count it as a look, and queue its tasks."""
     planned.plan.looks = looks.count_looks(db, planned.plan, study.id)
     joined.count_looks(planned.plan)
-    for name, value in described(planned.plan).items():
-        setattr(study, name, value)
+    describe(study, planned.plan)
     db.add(study)
     db.flush()
     queue.enqueue(db, planned.tasks.values(), priority=_priority(planned.plan), studies=[study.id])
@@ -31,8 +28,8 @@ def _priority(plan: Plan) -> int:
     return len(str(sum(clips * r.epochs * r.width * r.blocks * r.frames for clips, r in recipes)))
 
 
-def described(own: Plan) -> dict[str, Any]:
-    """The columns of a study's row that come from its plan."""
+def describe(study: Study, own: Plan) -> None:
+    """Set the columns of a study's row that come from its plan."""
     plan = joined.with_joined(own)
-    about = f"{' vs '.join(plan.arms)} · {plan.donor_titles} → {', '.join(target.title for target in plan.targets)}"
-    return {"plan": own.model_dump(mode="json"), "about": about, "synthetic": plan.synthetic}
+    study.about = f"{' vs '.join(plan.arms)} · {plan.donor_titles} → {', '.join(use.title for use in plan.targets)}"
+    study.plan, study.synthetic = own.model_dump(mode="json"), plan.synthetic

@@ -25,7 +25,6 @@ from signlab.models.recipes import Recipe, View, preset_for
 from signlab.models.transfer.jobs.donor import ImportDonor, TrainDonor
 from signlab.models.transfer.planning.plan import Plan
 from signlab.models.transfer.planning.study import plan_study
-from signlab.models.transfer.planning.tasks import Planned
 from signlab.models.transfer.spec import StudySpec
 from tests.released.test_released import RELEASED, TRANSFER, opened
 from tests.studies.test_planning import DONOR, TARGET, planned
@@ -126,17 +125,6 @@ def test_added_donors_are_those_of_a_larger_study(store):
     assert jobs.list_jobs(store, study, limit=999) == jobs.list_jobs(store, larger, limit=999)
     with pytest.raises(InputError, match="may have 50 donors"):
         transfer.add_donors(store, study, 47)
-
-
-def test_a_stored_plan_takes_a_new_arm_as_if_it_had_been_planned():
-    whole, start = planned(arms=["standard", "best"], donor_seeds=2), planned(arms=["standard"], donor_seeds=2)
-    grown, first = Planned(start.plan), start.plan.donors[0]
-    like = TrainDonor.model_validate(start.tasks[first.id].params)
-    for seeds in ([0], [0, 1]):
-        grown.add_donors("best", whole.plan.settings["best"].in_precision(None), seeds, like, first.clips, 1.0, True)
-    grown.add_floors()
-    assert (grown.plan.arms, grown.plan.seeds()) == (["standard", "best"], {"standard": 2, "best": 2})
-    assert (start.tasks | grown.tasks).keys() == whole.tasks.keys()
 
 
 def test_donors_are_added_to_a_released_study_as_it_was_resolved(tmp_path, monkeypatch):

@@ -94,7 +94,7 @@ def _detail(store: Store, job: str) -> Any:
     record = jobs.get_job(store, job)
     facts = [
         components.badge(record.state),
-        f"Job {record.id}" + f", attempt {record.attempt} on {record.worker}" * bool(record.worker) + ". ",
+        f"Job {record.id}, attempt {record.attempt} on {record.worker}. " if record.worker else f"Job {record.id}. ",
         *(
             dcc.Link(f"{studies.get_study(store, study).name}. ", href=link("studies", study))
             for study in record.studies[:10]

@@ -74,7 +74,7 @@ def _list(view: TransferView) -> list[Any]:
             ),
             components.pager(["studies", report.id], view.query, len(found)),
             caption="A cell is one donor's accuracy on one episode by one method."
-            + f" Shown: {chosen}." * bool(wanted),
+            + (f" Shown: {chosen}." if wanted else ""),
         )
     ]
 
@@ -95,7 +95,7 @@ def _one(view: TransferView, cell: cells.CellDetail) -> list[Any]:
         "Donor corpus": f"{report.donor_title(cell.arm)}, hash {cell.donor_version}"
         if cell.donor_version
         else cell.synthetic_donor and "synthetic",
-        "Target": report.title(cell.target) + f", hash {cell.target_version}" * bool(cell.target_version),
+        "Target": report.title(cell.target) + (f", hash {cell.target_version}" if cell.target_version else ""),
         "Episode": f"k = {cell.shots}, evaluation seed {cell.eval_seed}, {SUBSETS[cell.subset]} ({cell.episode})",
         "Support from": ", ".join(cell.support_signers),
         "Tested on": ", ".join(cell.test_signers),

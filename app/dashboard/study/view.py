@@ -50,7 +50,7 @@ class StudyView(Generic[R]):
         ]
         for row, source in zip(rows, table.sources, strict=False):
             row.append(dcc.Link("cells", href=cells_link(self.report.id, **source)) if source else "")
-        return components.table([*table.header, *[""] * bool(table.sources)], rows, table.labels)
+        return components.table([*table.header, ""] if table.sources else table.header, rows, table.labels)
 
     def numbers(self, table: Table) -> Any:
         """A table folded away under its chart."""

@@ -11,6 +11,7 @@ from signlab.models.jobs import Key
 from signlab.models.recipes import Precision, Recipe, View
 from signlab.models.sweeps.space import Point, Sweep
 from signlab.models.sweeps.trials import Trial
+from signlab.models.transfer.spec import StudySpec
 
 Subset = Literal["all", "tracked", "random"]
 Floor = Literal["untrained", "scratch", "landmarks"]
@@ -77,6 +78,13 @@ class ArmPlan(BaseModel):
     training: Recipe
     finetune: Recipe
     donor: CorpusUse | None = None  # in place of the study's
+
+    @classmethod
+    def of(cls, spec: StudySpec, arm: str, memory: float, precision: Precision | None) -> "ArmPlan":
+        """On a device with this many bytes and, unless the spec has its own, this precision."""
+        recipes = spec.recipes(arm, memory)
+        settings = cls(arm=spec.resolved_arm(arm), training=recipes.training, finetune=recipes.finetune)
+        return settings.in_precision(spec.precision or precision)
 
     def in_precision(self, precision: Precision | None) -> "ArmPlan":
         """These settings, with all training in this precision."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from signlab.models.errors import DivergedError, InputError
 from signlab.models.jobs import PlannedJobs
@@ -60,10 +61,9 @@ def with_winner(spec: StudySpec, plan: Plan, search: SearchArm, trials: Sequence
         raise DivergedError(f"Every trial of {arm} diverged or could not be built. Search lower rates.")
     planned = Planned(plan.model_copy(deep=True))
     planned.plan.searches[arm].trials = list(trials)
-    settings = _settings(spec, plan, arm, best.settings)
-    for own in search.sizes:
-        occlusion = spec.occlusion and own.size == 1
-        planned.add_donors(arm, settings, range(spec.seeds(arm)), own.like, own.clips, own.size, occlusion)
+    planned.plan.settings[arm] = _settings(spec, plan, arm, best.settings)
+    for own, seed in product(search.sizes, range(spec.seeds(arm))):
+        planned.add_donor(arm, seed, own.like, own.clips, own.size, occlusion=spec.occlusion and own.size == 1)
     add_floors_when_settled(spec, planned)
     return planned
 
@@ -77,9 +77,6 @@ def add_floors_when_settled(spec: StudySpec, planned: Planned) -> None:
 
 
 def _settings(spec: StudySpec, plan: Plan, arm: str, point: Point) -> ArmPlan:
-    chosen, standing = spec.at(arm, point), plan.settings[arm]
-    recipes = chosen.recipes(arm, plan.memory)
-    own = ArmPlan(
-        arm=chosen.resolved_arm(arm), training=recipes.training, finetune=recipes.finetune, donor=standing.donor
-    )
-    return own.in_precision(standing.training.precision)
+    settings = ArmPlan.of(spec.at(arm, point), arm, plan.memory, plan.settings[arm].training.precision)
+    settings.donor = plan.settings[arm].donor
+    return settings

@@ -62,10 +62,9 @@ def plan_study(
         notes=notes + [note for part in selections.values() for note in part.notes],
     )
     for arm in spec.arms:
-        recipes = spec.recipes(arm, memory)
-        own = data[arm].use if arm in data and data[arm].use != plan.donor else None
-        settings = ArmPlan(arm=spec.resolved_arm(arm), training=recipes.training, finetune=recipes.finetune, donor=own)
-        plan.settings[arm] = settings.in_precision(spec.precision or precision)
+        plan.settings[arm] = ArmPlan.of(spec, arm, memory, precision)
+        if arm in data and data[arm].use != plan.donor:
+            plan.settings[arm].donor = data[arm].use
     if len(uses := {pool.use.name: pool.use for pool in data.values()}) > 1:
         sizes_of = "; ".join(f"{name} has {use.clips} clips of {use.words} words" for name, use in uses.items())
         plan.notes.append(
@@ -107,7 +106,7 @@ def plan_study(
         if arm in data:
             pool, settings = data[arm], plan.settings[arm]
             like, clips = pool.training(settings.arm, settings.training, view, seed, size), len(pool.split(size)[0])
-            planned.add_donors(arm, settings, [seed], like, clips, size, occlusion=spec.occlusion and size == 1)
+            planned.add_donor(arm, seed, like, clips, size, occlusion=spec.occlusion and size == 1)
             planned.files |= pool.files
         elif size == 1:
             planned.add_series(DonorPlan(id=spec.checkpoints(arm)[seed], arm=arm, seed=seed))
@@ -133,7 +132,7 @@ def with_more_donors(plan: Plan, trainings: Mapping[str, TrainDonor], more: int,
     _limit_cells((len(plan.donors) + more * len(firsts)) * episodes * len(plan.methods))
     for step, first in product(range(more), firsts):
         arm, like, occlusion = first.arm, trainings[first.id], bool(first.occlusion_job)
-        planned.add_donors(arm, settings[arm], [seeds[arm] + step], like, first.clips or 0, first.size, occlusion)
+        planned.add_donor(arm, seeds[arm] + step, like, first.clips or 0, first.size, occlusion)
     return planned
 
 

@@ -1,6 +1,6 @@
 """Adding donors and floors to a plan whose settings and episodes are settled, with the jobs that carry them out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from signlab.models.transfer.jobs.adaptation import (
 )
 from signlab.models.transfer.jobs.donor import OccludeDonor, TrainDonor
 from signlab.models.transfer.planning.donors import packages
-from signlab.models.transfer.planning.plan import ArmPlan, DonorPlan, Floor, Plan, Series
+from signlab.models.transfer.planning.plan import DonorPlan, Floor, Plan, Series
 
 UNTRAINED_SEEDS = 3  # draws of random weights, over which that floor is averaged
 _METHODS: dict[str, tuple[type[FillCells], str]] = {
@@ -41,35 +41,17 @@ class Planned:
     tasks: PlannedJobs = field(default_factory=lambda: PlannedJobs("donor_seeds"))
     files: dict[str, bytes] = field(default_factory=dict)  # that the tasks name
 
-    def add_donors(
-        self,
-        arm: str,
-        settings: ArmPlan,
-        seeds: Iterable[int],
-        like: TrainDonor,
-        clips: int,
-        size: float = 1.0,
-        occlusion: bool = False,
-    ) -> None:
-        """Give the plan these donor seeds of this arm, which may be new to it. Seeds that it has are skipped.
-
-        `like` is any donor of the same `clips`: it lends its corpora, split, view and phonology table, and its
-        precision if the settings name none.
-        """
-        plan = self.plan
-        settings = plan.settings[arm] = settings.in_precision(settings.training.precision or like.recipe.precision)
-        if arm not in plan.arms:
-            plan.arms = [*plan.arms, arm]
-        use = plan.donor_of(arm)
+    def add_donor(self, arm: str, seed: int, like: TrainDonor, clips: int, size: float, occlusion: bool) -> None:
+        """`like` is any donor of the same `clips`: it lends its corpora, split, view and phonology table."""
+        settings, use = self.plan.settings[arm], self.plan.donor_of(arm)
         assert use
-        for seed in sorted(set(seeds) - {d.seed for d in plan.donors if (d.arm, d.size) == (arm, size)}):
-            donor = DonorPlan(id="", arm=arm, seed=seed, size=size, clips=clips)
-            training = training_of(like, settings.arm, settings.training, seed)
-            donor.id = self.tasks.add(training, f"Train {_title(donor)} on {use.title}")
-            self.add_series(donor)
-            if occlusion:
-                occlude = OccludeDonor(donor=donor.id, **like.model_dump(include={"corpus", "pooled_with", "held_out"}))
-                donor.occlusion_job = self.tasks.add(occlude, f"Occlude {_title(donor)}")
+        donor = DonorPlan(id="", arm=arm, seed=seed, size=size, clips=clips)
+        training = training_of(like, settings.arm, settings.training, seed)
+        donor.id = self.tasks.add(training, f"Train {_title(donor)} on {use.title}")
+        self.add_series(donor)
+        if occlusion:
+            occlude = OccludeDonor(donor=donor.id, **like.model_dump(include={"corpus", "pooled_with", "held_out"}))
+            donor.occlusion_job = self.tasks.add(occlude, f"Occlude {_title(donor)}")
 
     def add_series(self, donor: DonorPlan) -> None:
         """Put the donor in the plan, with one series for each method."""

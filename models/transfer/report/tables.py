@@ -1,8 +1,8 @@
 """The report's tables, as text. The terminal, the page, LaTeX and the HTML export all show these."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from signlab.models.reports import Table
 from signlab.models.sweeps.report import trials_tables
@@ -20,6 +20,7 @@ from signlab.models.transfer.report.text import (
     span,
 )
 
+G = TypeVar("G", bound=Gain)
 SUBSETS = {"all": "all clips", "tracked": "both hands tracked", "random": "random, same size"}
 SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither hand leads"}
 
@@ -27,6 +28,10 @@ SIDES = {"left": "left-dominant", "right": "right-dominant", "neither": "neither
 def percent(value: float | None) -> str:
     """A percentage to one place, or a dash for none."""
     return "–" if value is None else f"{value:.1f}"
+
+
+def _in_order(report: Report, rows: Iterable[G]) -> list[G]:
+    return sorted(rows, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
 
 
 def _gain_header(report: Report) -> list[str]:
@@ -52,10 +57,9 @@ def source_of(row: Any) -> dict[str, Any]:
     return {"subset": "all", "size": 1.0} | {n: value for n in names if (value := getattr(row, n, None)) is not None}
 
 
-def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ()) -> Table:
+def gains(report: Report, shots: int | None = None) -> Table:
     """Each arm's gain on each target and over all, for one k or the mean over k."""
-    rows = [row for row in report.gains if row.shots == shots and row.method in (methods or report.methods)]
-    rows.sort(key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    rows = _in_order(report, (row for row in report.gains if row.shots == shots))
     over = f"k = {shots}" if shots else f"the mean over k = {', '.join(map(str, report.shots))}"
     corrected = "Rows are" if shots else "The row for all targets is the planned test; the others are"
     return Table(
@@ -72,8 +76,7 @@ def gains(report: Report, shots: int | None = None, methods: Sequence[str] = ())
 
 def populations(report: Report, shots: int | None = None) -> Table:
     """The gain over all targets, with its interval for each population that a reader may have in mind."""
-    rows = [row for row in report.gains if row.target is None and row.shots == shots]
-    rows.sort(key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    rows = _in_order(report, (row for row in report.gains if row.target is None and row.shots == shots))
     rows = rows if any(row.new_target or row.new_signers for row in rows) else []
     return Table(
         "populations",
@@ -215,10 +218,10 @@ def audits(report: Report) -> Table:
 
 def audit_gains(report: Report) -> Table:
     """The gains on all clips, on well-tracked ones, and on as many drawn at random."""
-    rows = sorted(report.audit_gains, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    rows = _in_order(report, report.audit_gains)
     audited = {audit.target for audit in report.audits if audit.auditable}
     leaky = any(use.signer_disjoint is False for use in report.targets if use.name in audited)
-    overall = "All audited" + " (not all signer-disjoint)" * leaky
+    overall = "All audited (not all signer-disjoint)" if leaky else "All audited"
     return Table(
         "audit",
         "The gain on well-tracked clips",
@@ -241,7 +244,7 @@ def audit_gains(report: Report) -> Table:
 
 def scaling(report: Report) -> Table:
     """The gain at each size of donor."""
-    rows = sorted(report.scaling, key=lambda row: (report.methods.index(row.method), report.arms.index(row.arm)))
+    rows = _in_order(report, report.scaling)
     return Table(
         "scaling",
         "Gain against donor size",
@@ -255,7 +258,7 @@ def scaling(report: Report) -> Table:
 
 def fall_text(part: Fall) -> str:
     """A fall in the logit, with the number of clips behind it."""
-    few = "only " * (part.clips < MIN_OCCLUSION_CLIPS)
+    few = "only " if part.clips < MIN_OCCLUSION_CLIPS else ""
     return "absent" if part.fall is None else f"{part.fall:z.2f} ({few}{part.clips} clips)".replace("-", "−")
 
 

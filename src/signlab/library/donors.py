@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from signlab.app.one_arm import ARM, as_steps, changed_name, plan_donor
+from signlab.app.one_arm import as_steps, changed_name, plan_donor
 from signlab.library.progress import progress, warn
-from signlab.library.settings import Corpora, as_a_worker, recipes, selected, sources, whole_number
+from signlab.library.settings import Corpora, as_a_worker, resolved, sources, whole_number
 from signlab.models.arms.registry import OwnStep
 from signlab.models.corpus.pooling import pooled
 from signlab.models.donor import Donor, Phonology, finish_donor, start_donor
@@ -46,22 +46,22 @@ def train_donor(
         raise InputError('arm: name a built-in arm, and pass what differs as keywords, such as encoder="stgcn".')
     learnt, tested = sources(corpus, "donor", needed=True), sources(targets, "target")
     keys = {"preset": preset, "precision": precision, "words": words, "nodes": nodes, "channels": channels}
-    spec, data, view, notes = plan_donor(learnt, tested, arm, settings, split_by, phonology_table, selected, **keys)
+    spec, data, view, notes = plan_donor(learnt, tested, arm, settings, split_by, phonology_table, **keys)
     warn(notes)
 
-    whole_arm, fitted, (chosen, held_out) = spec.resolved_arm(ARM), recipes(spec), data.split()
+    own, (chosen, held_out) = resolved(spec), data.split()
     parts, name = [one.source for one in data.selections], name or changed_name(arm, settings)
     with as_a_worker(threads):
-        pool, table = pooled([part.corpus for part in parts]), data.phonology(whole_arm)
-        donor, training = start_donor(pool, chosen, whole_arm, fitted.training, view, whole_number("seed", seed), table)
-        with progress(None, f"Training {name}, seed {seed}", "epoch", total=fitted.training.epochs) as bar:
+        pool, table = pooled([part.corpus for part in parts]), data.phonology(own.arm)
+        donor, training = start_donor(pool, chosen, own.arm, own.training, view, whole_number("seed", seed), table)
+        with progress(None, f"Training {name}, seed {seed}", "epoch", total=own.training.epochs) as bar:
             for epoch in training.epochs():
                 bar.set_postfix_str(f"loss {epoch.loss:.3g}, accuracy {epoch.accuracy:.0f}%", refresh=False)
                 bar.update()
                 if on_epoch:
                     on_epoch(epoch)
         donor = finish_donor(donor, training, parts, held_out)
-    return replace(donor, name=name, whole_arm=whole_arm, finetune=fitted.finetune)
+    return replace(donor, name=name, whole_arm=own.arm, finetune=own.finetune)
 
 
 def load_donor(file: str | PathLike[str], **objects: Any) -> Donor:

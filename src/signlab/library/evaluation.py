@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from signlab.app.one_arm import ARM, arm_keys, changed_name, one_arm_spec
+from signlab.app.one_arm import ARM, arm_keys, changed_name, one_arm_spec, selected
 from signlab.library import tables
 from signlab.library.progress import progress, warn
-from signlab.library.settings import Corpora, as_a_worker, recipes, selected, sources, whole_number
+from signlab.library.settings import Corpora, as_a_worker, resolved, sources, whole_number
 from signlab.models.arms import ARMS
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.clips import Clips
@@ -139,7 +139,7 @@ class _DonorArm:
         checked = self.spec.resolved_arm(ARM)
         self.arm = replace(arm, **{key: getattr(checked, key) for key in settings if key != "finetune"})
         changes = self.spec.arm[ARM].finetune.model_dump(exclude_none=True)
-        self.recipe = replace(donor.finetune or recipes(self.spec).finetune, **changes)
+        self.recipe = replace(donor.finetune or resolved(self.spec).finetune, **changes)
         self.columns = {
             "donor": donor.digest,
             "donor_version": LIST_SEPARATOR.join(corpus.version for corpus in donor.corpora) or None,

@@ -1,6 +1,5 @@
 """A notebook's corpora, numbers and threads, as a worker would have them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
@@ -11,13 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from signlab.app import devices
 from signlab.app.cli.client import read_settings
-from signlab.app.one_arm import fitted
+from signlab.app.one_arm import ARM
 from signlab.library.corpora import measured
 from signlab.models.corpus import Corpus
 from signlab.models.errors import InputError
 from signlab.models.measures import NamedCorpus
-from signlab.models.recipes import Preset
-from signlab.models.transfer.planning.selection import Selection, select
+from signlab.models.transfer.planning.plan import ArmPlan
 from signlab.models.transfer.spec import StudySpec
 
 Corpora = Corpus | Sequence[Corpus] | Mapping[str, Corpus]
@@ -35,14 +33,6 @@ def sources(corpora: Corpora, role: str, needed: bool = False) -> dict[str, Name
     return {name: measured(corpus, name) for name, corpus in corpora.items()}
 
 
-def selected(spec: StudySpec, source: NamedCorpus) -> Selection:
-    """`select`, with its advice on `split_by` in Python in place of TOML."""
-    try:
-        return select(spec, source)
-    except InputError as error:
-        raise InputError(re.sub(r'split_by = \{ (".*?") = (".*?") \}', r"split_by={\1: \2}", str(error))) from None
-
-
 def whole_number(name: str, value: Any, least: int = 0) -> int:
     """As Python's own int: NumPy's would seed other random streams."""
     if not isinstance(value, Integral) or value < least:
@@ -50,10 +40,10 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
     return int(value)
 
 
-def recipes(spec: StudySpec) -> Preset:
-    """The recipes of ARM, with the micro-batch and precision that a study on this machine would give them."""
-    slots = devices.gpus() or [devices.cpu(read_settings())]
-    return fitted(spec, min(slot.memory for slot in slots), "bfloat16" if torch.cuda.is_available() else "float32")
+def resolved(spec: StudySpec) -> ArmPlan:
+    """The settings of ARM, with the micro-batch and precision that a study on this machine would give them."""
+    memory = min(slot.memory for slot in devices.gpus() or [devices.cpu(read_settings())])
+    return ArmPlan.of(spec, ARM, memory, "bfloat16" if torch.cuda.is_available() else "float32")
 
 
 @contextmanager
