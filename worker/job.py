@@ -35,7 +35,7 @@ class RunningJob(Generic[Params]):
         with store.read() as db:
             row = db.get_one(Job, lease.job)
         self.store, self.lease = store, lease
-        self.id, self.kind, self.priority, self._row = row.id, row.kind, row.priority, row
+        self.id, self.kind, self.title, self.priority, self._row = row.id, row.kind, row.title, row.priority, row
         self.checkpoint = self._sound(row.checkpoint)  # the file that an earlier attempt left
         self._best, self._first = row.progress, (time.monotonic(), row.progress)
 

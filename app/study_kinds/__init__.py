@@ -50,3 +50,8 @@ def kind_named(name: str) -> StudyKind[Any]:
 def kind_of(store: Store, study: str) -> StudyKind[Any]:
     with store.read() as db:
         return kind_named(studies.find(db, study).kind)
+
+
+def mark_of(study: studies.StudyRecord) -> str:
+    """The badge of a study that has made-up data."""
+    return kind_named(study.kind).mark or study.synthetic_mark

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signlab.models.arms import ARMS
+from signlab.models.arms import Arm
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import lose
 from signlab.models.corpus import Corpus
@@ -23,10 +23,13 @@ from signlab.models.handedness.jobs import TeacherCheck
 from signlab.models.handedness.pooling import people
 from signlab.models.handedness.teacher import Lesson
 from signlab.models.networks.hands import SIZE
-from signlab.models.recipes import HANDS_PRESETS, Recipe, View
+from signlab.models.recipes import Recipe, View
 
-ARM = replace(ARMS["best"], pairs=0.0, invent=(), match=())
-_RECIPE = replace(HANDS_PRESETS["cpu"].training, width=64, members=8, epochs=15, rate=3e-3, crop=0.2, rotate=0.3)
+# Written out, so that a change to `best` or a preset does not reach the stored networks, or escape their keys.
+_AUGMENT = ("idle", "hands", "stretch", "shift", "lose", "swap")
+ARM = Arm(encoder="hands", tidy=("rest", "bridge", "trim"), augment=_AUGMENT, loss="cosine")
+_SIZES = Recipe(width=64, blocks=2, frames=16, members=8, crop=0.2, crop_frames=1, rotate=0.3)
+_RECIPE = replace(_SIZES, epochs=15, batch=128, optimiser="adamw", rate=3e-3, weight_decay=0.2, schedule="cosine")
 _FEWEST_STEPS = 400  # a small corpus gets more epochs
 _WORD_WEIGHT = 0.3
 _WRONG_LABELS = 0.05  # signers switch hands, and trackers mix them up

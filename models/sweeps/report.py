@@ -50,6 +50,8 @@ def point_text(settings: Mapping[str, Any], separator: str = ", ") -> str:
 def how_chosen(search: Search) -> str:
     """For a methods paragraph: what was searched, how and on what, and what won."""
     sweep, how = search.sweep, ""
+    if search.chosen is not None and not search.trials[search.chosen].settings:
+        return "no setting was searched"
     if sweep:
         space = "; ".join(f"{name} {_span(values)}" for name, values in sweep.space.items())
         how = f" from {_SAMPLERS[sweep.sampler]} ({space})"

@@ -98,8 +98,10 @@ class Sweep(Strict):
         if sampler == "grid" and size > (_MAX_SAMPLED_GRID if options.trials else MAX_TRIALS):
             raise InputError(f"{field}: {size:,} settings are too many. Shrink it, or set `trials`.")
         trials = min(options.trials or (size if sampler == "grid" else _USUAL_TRIALS), size)
+        if trials == size:  # a sampler would try some points twice, and others never
+            sampler = "grid"
         pruner = options.pruner if trials > 1 else None
-        return cls(space=space, sampler=sampler if space else "grid", trials=int(trials), pruner=pruner)
+        return cls(space=space, sampler=sampler, trials=int(trials), pruner=pruner)
 
     def first(self) -> Point:
         """Each setting at its first value, or at the low end of its range."""

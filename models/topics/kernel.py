@@ -58,8 +58,8 @@ def _joined(views: Sequence[np.ndarray], centre: np.ndarray) -> np.ndarray:
     return (np.hstack(units) / np.sqrt(len(views))).astype(np.float32)
 
 
-def _kernel(cosines: np.ndarray, shared_words: np.ndarray, sharpness: float, word_weight: float) -> np.ndarray:
-    return np.exp(sharpness * (cosines.astype(float) - 1)) + word_weight * shared_words + 1  # the 1 is an intercept
+def _kernel(cosines: np.ndarray, shared_words: np.ndarray, gamma: float, word_weight: float) -> np.ndarray:
+    return np.exp(gamma * (cosines.astype(float) - 1)) + word_weight * shared_words + 1  # the 1 is an intercept
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class KernelRidge:
     support: np.ndarray  # (videos, all views' widths)
     support_words: sparse.csr_array  # (videos, words)
     weights: np.ndarray  # (videos, topics)
-    sharpness: float
+    gamma: float
     word_weight: float
 
     @classmethod
@@ -89,24 +89,24 @@ class KernelRidge:
         support, targets = _joined(views, centre), np.eye(topics)[labels]
         cosines, shared = support @ support.T, (words @ words.T).toarray()
         trials, temperatures = [], []
-        for sharpness, word_weight in itertools.product(KERNEL_GAMMAS, WORD_WEIGHTS if words.nnz else [0.0]):
-            kernel = _kernel(cosines, shared, sharpness, word_weight)
+        for gamma, word_weight in itertools.product(KERNEL_GAMMAS, WORD_WEIGHTS if words.nnz else [0.0]):
+            kernel = _kernel(cosines, shared, gamma, word_weight)
             for ridge in RIDGES:
                 output = cross_validated(kernel, targets, ridge, folds)
                 temperatures.append(_temperature(output, labels))
-                settings = {"sharpness": sharpness, "word_weight": word_weight, "ridge": ridge}
+                settings = {"sharpness": gamma, "word_weight": word_weight, "ridge": ridge}
                 trials.append(scored(settings, softmax(temperatures[-1] * output, axis=1), labels))
 
         chosen = winner(trials)
-        sharpness, word_weight, ridge = trials[chosen].settings.values()
-        kernel = _kernel(cosines, shared, sharpness, word_weight) + ridge * np.eye(len(labels))
+        gamma, word_weight, ridge = trials[chosen].settings.values()
+        kernel = _kernel(cosines, shared, gamma, word_weight) + ridge * np.eye(len(labels))
         weights = temperatures[chosen] * np.linalg.solve(kernel, targets)
-        return cls(centre, support, words, weights, sharpness, word_weight), trials
+        return cls(centre, support, words, weights, gamma, word_weight), trials
 
     def scores(self, views: Sequence[np.ndarray], words: sparse.csr_array) -> np.ndarray:
         """(videos, topics) probabilities."""
         cosines, shared = _joined(views, self.centre) @ self.support.T, (self.support_words @ words.T).toarray().T
-        return softmax(_kernel(cosines, shared, self.sharpness, self.word_weight) @ self.weights, axis=1)
+        return softmax(_kernel(cosines, shared, self.gamma, self.word_weight) @ self.weights, axis=1)
 
     def size(self) -> int:
         """The numbers that it holds. A prediction multiplies and adds each once."""
@@ -115,8 +115,12 @@ class KernelRidge:
     def to_arrays(self) -> Arrays:
         """All that `from_arrays` needs."""
         words = self.support_words
-        dense = {name: np.asarray(value) for name, value in vars(self).items() if name != "support_words"}
-        return dense | {
+        return {
+            "centre": self.centre,
+            "support": self.support,
+            "weights": self.weights,
+            "sharpness": np.array(self.gamma),
+            "word_weight": np.array(self.word_weight),
             "data": words.data,
             "indices": words.indices,
             "indptr": words.indptr,

@@ -44,12 +44,13 @@ def _sentences(report: TopicReport, recipes: Mapping[str, FeatureRecipe]) -> Ite
     if any(result.architecture == "majority" for result in report.results):
         yield "The majority class is the commonest training topic."
     for result in report.results:
+        chosen = how_chosen(text.search_of(report, result))
         if result.architecture in NETWORKS:
-            yield f"{_network(result)}; {_chosen(report, result)}."
+            yield f"{_network(result)}; {chosen}."
         elif result.architecture == "tfidf":
-            yield f"TF-IDF was logistic regression on the transcripts' word weights; {_chosen(report, result)}."
+            yield f"TF-IDF was logistic regression on the transcripts' word weights; {chosen}."
         elif result.architecture == "best":
-            yield f"{_kernel_ridge(result)}; {_chosen(report, result)}."
+            yield f"{_kernel_ridge(result)}; {chosen}."
     yield "No test video had a say in any choice. Accuracies have Wilson's 95% interval for the draw of test videos."
     if any(result.over_floor for result in report.results):
         yield "Gains over a floor are paired by test video, and are not corrected for the number of detectors."
@@ -58,10 +59,6 @@ def _sentences(report: TopicReport, recipes: Mapping[str, FeatureRecipe]) -> Ite
 
 def _source(result: Result) -> str:
     return "transcripts" if result.features == "text" else f"the features '{text.name(result.features)}'"
-
-
-def _chosen(report: TopicReport, result: Result) -> str:
-    return how_chosen(text.search_of(report, result)) if result.search[1:] else "no setting was searched"
 
 
 def _network(result: Result) -> str:
@@ -79,13 +76,14 @@ def _network(result: Result) -> str:
 
 
 def _kernel_ridge(result: Result) -> str:
-    summary = "their mean and maximum over time"
+    summary, kernel = "their mean and maximum over time", "exp(sharpness × (cosine − 1))"
     if result.features == "text":
         names = f" ({'; '.join(map(_encoder, result.encoders))})" if result.encoders else ""
         summary = f"their TF-IDF and their mean embedding under pretrained sentence encoders{names}"
+        kernel += " + word_weight × the cosine of the TF-IDF"
     return (
-        f"'best' on {_source(result)} was kernel ridge classification of {summary}, fitted on the training and "
-        "validation videos together"
+        f"'best' on {_source(result)} was kernel ridge classification of {summary}, with the kernel {kernel}, "
+        "fitted on the training and validation videos together"
     )
 
 

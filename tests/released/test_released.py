@@ -10,12 +10,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from sqlalchemy import JSON, MetaData, create_engine, insert, make_url, select
+from plotly.utils import PlotlyJSONEncoder
+from sqlalchemy import JSON, MetaData, create_engine, insert, make_url, select, update
 
 from signlab.app.api.application import create_app
+from signlab.app.dashboard.pages.study import study_page
 from signlab.app.operations.backup import restore
 from signlab.app.operations.reclaim import reclaim
 from signlab.app.store import schema
+from signlab.app.store.tables import Job, StudyJob
 from signlab.models.npz import read_npz
 from tests.recognisers.made_up import as_npz
 from tests.servers import postgres
@@ -208,3 +211,20 @@ def test_work_goes_on(way, tmp_path):
                 assert_holds(
                     result(lab, f"topics/{detector}/predict", json=questions[name])["topics"], topics, "", 1e-4
                 )
+
+
+def test_a_topic_study_that_was_planned_but_not_run_goes_on(tmp_path):
+    then = RELEASED["topics"]["text"]
+    with opened("home", tmp_path) as lab:
+        with lab.store.write() as db:
+            db.execute(update(Job).where(Job.state == "queued").values(state="cancelled"))
+            own = Job.id.in_(select(StudyJob.job).where(StudyJob.study == then["id"]))
+            db.execute(update(Job).where(own, Job.kind != "topics.plan").values(state="queued", result=None))
+        assert set(lab.work()) == {"topics.gather", "topics.fit", "topics.trial", "topics.run"}
+        now = get(lab, f"topics/{then['id']}/report").json()
+        assert now["state"] == "done"
+        assert_holds(now["results"], picked(then["results"], ("architecture", "parameters")))
+        for new, old in zip(now["results"], then["results"], strict=True):
+            assert picked(new["search"], ["settings"]) == picked(old["search"], ["settings"])
+        page = json.dumps(study_page(lab.store, {"view": "search"}, then["id"]), cls=PlotlyJSONEncoder)
+        assert "The search as it ran" in page and "was chosen on 9 validation videos" in page

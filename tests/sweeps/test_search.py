@@ -101,3 +101,10 @@ def test_a_setting_without_effect_gets_no_credit_for_having_many_values():
         trials = [Trial({"many": i % 8, "drawn": random.random()}, random.normal(70, 2)) for i in range(24)]
         shares.append(list(importance(trials).values()))
     assert np.mean(shares) < 0.07
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "random", "qmc"])
+def test_a_space_no_larger_than_the_trials_is_tried_whole(sampler):
+    sweep = sweep_of({"rate": [1, 2, 3, 4]}, sampler=sampler)
+    trials = run_sweep(sweep, lambda points, _: [Trial(point, 50.0) for point in points])
+    assert [trial.settings["rate"] for trial in trials] == [1, 2, 3, 4]

@@ -37,6 +37,7 @@ def test_the_export_holds_the_reports_figures(finished):
     _, report, files = finished
     assert json.loads(files["report.json"]) == report
     assert all(files[f"figures/{name}.pdf"].startswith(b"%PDF") for name in ("accuracy", "flops", "search"))
+    assert "figures/settings-1.pdf" in files and b"learning\\_rate" in files["tables/trials-1.tex"]
     latex = files["tables/results.tex"].decode()
     rows = list(csv.DictReader(io.StringIO(files["predictions.csv"].decode())))
     for result in report["results"]:
@@ -55,7 +56,8 @@ def test_the_methods_say_what_ran(finished):
     lab, report, files = finished
     text, lstm = files["methods.txt"].decode(), report["results"][0]
     rate = lstm["search"][lstm["chosen"]]["settings"]["learning_rate"]
-    assert f"from 2 seeds, with learning_rate = {rate} chosen on validation among 2 settings" in text
+    assert f"from 2 seeds; learning_rate = {rate} was chosen on 9 validation videos, among 2 trials from a grid" in text
+    assert "exp(sharpness × (cosine − 1)) + word_weight" in text and "×" not in files["methods.tex"].decode()
     assert "pretrained sentence encoders (encoder, revision" in text and "leave-one-video-out" in text
     assert [word for word in ("Transformer", "Perceiver", "majority", "joints", str(lab.data)) if word in text] == []
 

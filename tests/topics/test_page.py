@@ -5,6 +5,7 @@ import json
 import pytest
 from plotly.utils import PlotlyJSONEncoder
 
+from signlab.app.dashboard.pages.jobs import job_list
 from signlab.app.dashboard.pages.study import study_page
 from signlab.app.dashboard.pages.topics import topic_list
 from signlab.app.dashboard.topics import results
@@ -44,6 +45,21 @@ def test_each_tab_shows_its_evidence_and_not_the_papers(finished, view, expected
     page = drawn(lab, report["id"], view=view, detector="unknown", video="x")
     assert [text for text in expected if text not in page] == []
     assert "paper " not in page and "dangerously" not in page
+
+
+def test_a_network_without_a_search_says_so(lab):
+    (lab.data / "topics.tsv").write_text(table())
+    report = lab.report(architectures=["lstm"], training={"learning_rate": 0.01, "epochs": 1})
+    assert "For LSTM · Transcripts, no setting was searched." in drawn(lab, report["id"], view="search")
+
+
+def test_every_job_is_named_after_its_features_and_the_list_marks_the_study(finished):
+    lab, report = finished
+    titles = {job["title"] for job in lab.api.get("jobs", params={"study": report["id"]}).json()}
+    assert "Tune lstm on text: learning_rate = 0.02" in titles
+    assert [title for title in titles if "text" not in title] == ["Read topics.tsv"]
+    heading = json.dumps(job_list(lab.store, {"study": report["id"]})[0], cls=PlotlyJSONEncoder)
+    assert "constructed" in heading and "synthetic" not in heading
 
 
 def test_the_papers_tables_appear_as_printed(finished):

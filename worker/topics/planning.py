@@ -123,7 +123,7 @@ class Planner:
             return [self.jobs.add(fitting, f"Fit {title}")]
         settings, sweep = self.spec.candidates(architecture, features)[0][1], self.spec.sweep(architecture)
         searching = SearchNetwork(architecture=architecture, dataset=dataset, settings=settings, sweep=sweep)
-        search = self.jobs.add(searching, f"Search the settings of {title}")
+        search = self.jobs.add(searching, f"Tune {title}")
         runs = [
             RunNetwork(architecture=architecture, dataset=dataset, search=search, seed=seed)
             for seed in range(self.spec.runs)

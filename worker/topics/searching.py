@@ -18,14 +18,17 @@ def search(job: RunningJob[SearchNetwork]) -> SearchedNetwork:
     """It runs again from the top after each round of trials, and the sampler then proposes the same points."""
 
     def judge(points: Sequence[Point], share: float) -> list[Trial]:
-        tries = [_try(job.params, point, share) for point in points]
+        tries = [_try(job, point, share) for point in points]
         job.need(list(filter(None, tries)))
         return [_trial(job, point, one.id if one else None) for point, one in zip(points, tries, strict=True)]
 
     trials = run_sweep(job.params.sweep, judge)
     best = trials[winner(trials)]
-    if best.validation_accuracy is None or not (chosen := _try(job.params, best.settings, 1.0)):
-        raise DivergedError("Training diverged at every point of the search. Try a lower `learning_rate`.")
+    if best.validation_accuracy is None or not (chosen := _try(job, best.settings, 1.0)):
+        raise DivergedError(
+            "At every point of the search, training diverged or the settings did not go together. "
+            "Try a lower `learning_rate`, and list widths that are multiples of the heads."
+        )
     return SearchedNetwork(trials=trials, winner=chosen.id, sweep=job.params.sweep)
 
 
@@ -37,8 +40,9 @@ def searched(job: RunningJob[RunNetwork]) -> SearchedNetwork:
     return SearchedNetwork(trials=trials, winner=planned[winner(trials)].job)
 
 
-def _try(params: SearchNetwork, point: Point, share: float) -> NewJob | None:
+def _try(job: RunningJob[SearchNetwork], point: Point, share: float) -> NewJob | None:
     """None where a sampler has put values together that are each fine alone."""
+    params = job.params
     try:
         whole = settings_of(asdict(params.settings) | point, params.architecture)
     except InputError:
@@ -49,7 +53,7 @@ def _try(params: SearchNetwork, point: Point, share: float) -> NewJob | None:
         dataset=params.dataset,
         settings=replace(whole, epochs=epochs, updates=updates),
     )
-    return trial.job(f"Try {params.architecture}: {point_text(point)}{', briefly' if share < 1 else ''}")
+    return trial.job(f"{job.title}: {point_text(point)}{', briefly' if share < 1 else ''}")
 
 
 def _trial(job: RunningJob, point: Point, tried: str | None) -> Trial:

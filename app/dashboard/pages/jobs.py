@@ -14,6 +14,7 @@ from signlab.app.links import link
 from signlab.app.operations import jobs, studies
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE, State
+from signlab.app.study_kinds import mark_of
 
 
 def _state(query: Query) -> Any:
@@ -81,7 +82,7 @@ def job_list(store: Store, query: Query) -> Any:
     about = shown and [
         "Of " if "study" in query else "Curves are of ",
         dcc.Link(shown.name, href=link("studies", shown.id)),
-        *[" ", components.badge("synthetic")] * shown.synthetic,
+        *([" ", components.badge(mark_of(shown))] if shown.synthetic else []),
     ]
     return [
         components.heading("Jobs", about, [components.link_button("All jobs", "/jobs")] if "study" in query else []),

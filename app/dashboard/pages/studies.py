@@ -9,7 +9,7 @@ from signlab.app.dashboard.routing import Page, Query
 from signlab.app.links import link
 from signlab.app.operations import jobs, studies
 from signlab.app.store import Store
-from signlab.app.study_kinds import kind_named
+from signlab.app.study_kinds import kind_named, mark_of
 from signlab.app.viewer import viewer
 
 
@@ -17,8 +17,8 @@ def study_listing(records: list[studies.StudyRecord]) -> Any:
     rows = [
         [
             [
-                dcc.Link(html.B(study.name), href=link((kind := kind_named(study.kind)).section, study.id)),
-                *([" ", components.badge(kind.mark or study.synthetic_mark)] if study.synthetic else []),
+                dcc.Link(html.B(study.name), href=link(kind_named(study.kind).section, study.id)),
+                *([" ", components.badge(mark_of(study))] if study.synthetic else []),
                 html.Small(study.about),
             ],
             components.progress(study.progress) if study.state == "running" else components.badge(study.state),

@@ -14,7 +14,7 @@ from signlab.app.links import link
 from signlab.app.operations import studies
 from signlab.app.store import Store
 from signlab.app.store.tables import ACTIVE
-from signlab.app.study_kinds import kind_named
+from signlab.app.study_kinds import kind_named, mark_of
 from signlab.app.viewer import viewer
 from signlab.models.reports import StudyReport
 
@@ -67,7 +67,7 @@ def _body(store: Store, study: str, query: Query) -> Any:
     tabs = layout.tabs(view) | {"settings": settings.render}
     first = next(iter(tabs))
     tab = query["view"] if query.get("view") in tabs else first
-    mark = components.badge(kind.mark or record.synthetic_mark) if record.synthetic else None
+    mark = components.badge(mark_of(record)) if record.synthetic else None
     marks = [components.badge(record.state), mark, record.about]
     names, kept = {name: name.title() for name in tabs}, {key: query.get(key) for key in layout.carried}
     return [
