@@ -14,7 +14,7 @@ RUN python -m venv .venv
 ENTRYPOINT ["signlab"]
 
 FROM base AS web
-RUN pip install --no-cache-dir ".[cluster]"
+RUN pip install --no-cache-dir ".[cluster]" "pose-format>=0.15,<1"
 EXPOSE 8400
 CMD ["up", "--host", "0.0.0.0", "--port", "8400"]
 

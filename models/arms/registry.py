@@ -45,6 +45,7 @@ class OwnStep(str):
     step: Any
 
     def __new__(cls, name: str, step: Any) -> Self:
+        """The name, carrying its step."""
         own = super().__new__(cls, name)
         own.step = step
         return own

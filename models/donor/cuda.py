@@ -42,6 +42,7 @@ class Replayed:
         self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Tensor, Tensor]] = {}
 
     def __call__(self, step: Callable[[Tensor, Tensor], Tensor], x: Tensor, labels: Tensor) -> Tensor:
+        """The step's output for this batch, replayed from a graph once its size has been recorded."""
         size = len(x)
         self.calls[size] += 1
         if self.calls[size] <= _EAGER_STEPS:

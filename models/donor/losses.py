@@ -48,6 +48,7 @@ class SoftmaxHead(nn.Linear, Head):
         nn.init.normal_(self.weight, 0, math.sqrt(2 / words))
 
     def forward(self, whole: Tensor) -> Tensor:
+        """(clips, words) logits."""
         return super().forward(whole.flatten(1))
 
 

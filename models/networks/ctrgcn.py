@@ -27,6 +27,7 @@ class GraphUnit(nn.Module):
         self.shortcut = shortcut(inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
+        """The mixed nodes, with the unit's output channels."""
         rows = as_rows(x)
         # The projection is linear, so the frames can be averaged before it.
         related = F.linear(
@@ -58,6 +59,7 @@ class TemporalUnit(nn.Module):
         nn.init.normal_(self.norm.weight, 1, 0.02)
 
     def forward(self, x: Tensor) -> Tensor:
+        """The four branches, joined along the channels."""
         reduced = self.reduce_norm(self.reduce(x)).relu_()
         near, far, pooled = (part.contiguous(memory_format=torch.channels_last) for part in reduced.chunk(3, dim=1))
         branches = [
@@ -79,6 +81,7 @@ class Block(nn.Module):
         self.shortcut = None if first else shortcut(inputs, outputs, stride)
 
     def forward(self, x: Tensor) -> Tensor:
+        """Both units' output, plus the shortcut."""
         y = self.temporal(self.spatial(x))
         return (y if self.shortcut is None else y.add_(self.shortcut(x))).relu_()
 

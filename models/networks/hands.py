@@ -30,6 +30,7 @@ class Block(nn.Module):
         self.other = nn.Conv2d(width, width, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
+        """The input, plus what each hand has seen."""
         y = self.norm(x)
         y = F.gelu(self.own(y) + self.other(y).flip(2))
         if self.training:  # channels are dropped for a whole clip, which needs few random numbers

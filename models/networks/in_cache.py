@@ -42,6 +42,7 @@ class InCache(torch.autograd.Function):
     @staticmethod
     @_numpy_like_torch()
     def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        """(clips, nodes, frames, channels), computed for a few clips at a time."""
         rows, weight, queries, keys, planes, mix = inputs
         (clips, nodes, frames, _), channels = rows.shape, mix.shape[1]
         output, weight = rows.new_empty(clips, nodes * frames, channels), weight.transpose(0, 1).flatten(0, 1)[None]
@@ -57,6 +58,7 @@ class InCache(torch.autograd.Function):
     @staticmethod
     @_numpy_like_torch()
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
+        """The gradient of each input, for the same few clips at a time."""
         rows, weight, queries, keys, planes, mix, *kept = ctx.saved_tensors
         (clips, _, _, inputs), channels, rank = rows.shape, mix.shape[1], queries.shape[1]
         to_rows, to_basis = weight[:, :, :inputs].mT.contiguous(), mix.mT.contiguous()

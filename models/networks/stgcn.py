@@ -23,6 +23,7 @@ class Block(nn.Module):
         self.shortcut = None if first else shortcut(inputs, outputs, stride)
 
     def forward(self, x: Tensor) -> Tensor:
+        """Both convolutions' output, plus the shortcut."""
         values = as_rows(self.project(x)).unflatten(3, (3, -1))  # (clips, senders, frames, subsets, channels)
         y = self.temporal(from_rows(torch.einsum("suv,nvtsc->nutc", self.graph * self.importance, values).contiguous()))
         return (y if self.shortcut is None else y + self.shortcut(x)).relu()
