@@ -89,12 +89,12 @@ def _dash(store: Store) -> Dash:
         Input("reload", "data"),
     )
     def show(path: str, search: str, _: Any) -> tuple[Any, list[Any]]:
-        here = "/studies" if path == "/" else path
+        here = "/recognisers" if path == "/make" else path
         entries = [
             dcc.Link(p.menu, href=p.rule, className="current" * here.startswith(p.rule)) for p in menu if _open(p)
         ]
         try:
-            page, values = routes.match(unquote(here))
+            page, values = routes.match(unquote(path))
             if not _open(page):
                 raise ForbiddenError(ONE_STUDY)
             content = page.render(store, dict(parse_qsl((search or "").removeprefix("?"))), **values)

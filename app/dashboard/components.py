@@ -80,13 +80,37 @@ def download(label: str, path: str) -> html.A:
 def action(
     label: str, method: str, path: str, body: Any = None, confirm: str = "", then: str = ""
 ) -> html.Button | None:
-    """A button that calls the REST route at `path`, then goes to `then` or draws the page again."""
+    """A button that calls the REST route at `path`, then goes to `then` or draws the page again.
+
+    In `then`, `{id}` becomes the answer's id.
+    """
     if viewer.get():
         return None
     request: Any = {
         "data-request": json.dumps({"method": method, "path": path, "body": body, "confirm": confirm, "then": then})
     }
     return html.Button(label, className="button", **request)
+
+
+def typed_action(label: str, placeholder: str, path: str, body: Any, key: str, then: str = "") -> html.Div | None:
+    """A text box and an `action` that posts the text too, under `key`."""
+    if viewer.get():
+        return None
+    data: Any = {"data-typed": key}
+    box = dcc.Input(id=f"typed-{secrets.token_hex(4)}", placeholder=placeholder)
+    return html.Div([box, action(label, "POST", path, body, then=then)], className="typed", **data)
+
+
+def saved(control: Any, path: str, body: Any, key: str = "word") -> html.Div:
+    """Posts the text of the input in `control` under `key` whenever it has been changed. The page stays as it is."""
+    data: Any = {"data-saved": json.dumps({"method": "POST", "path": path, "body": body, "key": key})}
+    return html.Div(control, **data)
+
+
+def stay(label: Any, href: str, kind: str = "") -> html.A:
+    """A link to another state of this page, which does not scroll to its top."""
+    data: Any = {"data-stay": ""}
+    return html.A(label, href=href, className=kind, **data)
 
 
 def field(label: str, control: Any, hint: str = "") -> html.Div:
@@ -138,10 +162,10 @@ def address_dropdown(
     )
 
 
-def address_input(query: Query, name: str, placeholder: str) -> dcc.Input:
+def address_input(query: Query, name: str, placeholder: str, drops: Iterable[str] = ()) -> dcc.Input:
     """Enter puts the text into the address."""
     text = query.get(name, "")
-    return dcc.Input(id=_address_id(name, text, ()), value=text, placeholder=placeholder, debounce=True)
+    return dcc.Input(id=_address_id(name, text, drops), value=text, placeholder=placeholder, debounce=True)
 
 
 def _address_id(name: str, value: str, drops: Iterable[str]) -> dict[str, str]:
@@ -170,16 +194,17 @@ def folded(summary: str, *children: Any) -> html.Details:
     return html.Details([html.Summary(summary), *children])
 
 
-def offset(query: Query) -> int:
-    return ((whole_number(query, "page") or 1) - 1) * PAGE_SIZE
+def offset(query: Query, size: int = PAGE_SIZE) -> int:
+    return ((whole_number(query, "page") or 1) - 1) * size
 
 
-def pager(path: Sequence[str], query: Query, total: int) -> html.Div | None:
-    page, last = offset(query) // PAGE_SIZE + 1, -(-total // PAGE_SIZE)
+def pager(path: Sequence[str], query: Query, total: int, size: int = PAGE_SIZE, stays: bool = False) -> html.Div | None:
+    page, last = offset(query, size) // size + 1, -(-total // size)
     if last <= 1:
         return None
     steps = [(text, to) for text, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= last]
-    buttons = [link_button(text, link(*path, **{**query, "page": to})) for text, to in steps]
+    hrefs = {text: link(*path, **{**query, "page": to}) for text, to in steps}
+    buttons = [stay(text, href, "button") if stays else link_button(text, href) for text, href in hrefs.items()]
     return html.Div([html.Span(f"Page {page} of {last}", className="muted"), *buttons], className="actions pager")
 
 

@@ -1,5 +1,6 @@
 """Pages, and what their callbacks need. All that a page shows follows from its address, so links can be shared."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,11 @@ def current_store() -> Store:
 
 
 def navigate(address: str) -> None:
-    """From a callback."""
-    set_props("address", {"href": address})
+    """From a callback. With no address, the page is drawn again."""
+    if address:
+        set_props("address", {"href": address})
+    else:
+        set_props("reload", {"data": time.time()})
 
 
 def whole_number(query: Query, name: str) -> int | None:

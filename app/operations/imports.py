@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -52,11 +53,15 @@ def start_preview(store: Store, request: PreviewRequest) -> jobs.JobDetail:
     return jobs.start(store, PreviewImport(**dict(reading(store, request))).job("Preview an import"))
 
 
-def start_import(store: Store, request: ImportRequest) -> jobs.JobDetail:
-    """The same import that is already under way, as after a command was killed, is joined and not doubled."""
+def start_import(store: Store, request: ImportRequest, more: Sequence[PreviewRequest] = ()) -> jobs.JobDetail:
+    """The same import that is already under way, as after a command was killed, is joined and not doubled.
+
+    `more` are further sources for the same corpus.
+    """
     params = ImportClips(
         **dict(reading(store, request)), name=request.name, mode=request.mode, keep_videos=request.keep_videos
     )
+    params.more = [reading(store, source) for source in more]
     with store.read() as db:
         active = db.scalars(select(Job).where(Job.kind == KIND, Job.state.in_(ACTIVE))).all()
     if same := next((job.id for job in active if kinds.params_of(job) == params), None):

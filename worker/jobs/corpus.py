@@ -172,7 +172,8 @@ def _batches(job: RunningJob[ImportClips], entries: list[Entry], sizes: list[int
         weight += own
     for start, end in zip(starts, [*starts[1:], len(entries)], strict=True):
         part = ENTRIES.dump_python(entries[start:end], mode="json")
-        batch = ExtractClips(origin=readings[start].origin, options=readings[start].options, entries=part)
+        options = readings[start].options.model_copy(update={"labels": None})  # the entries have their words
+        batch = ExtractClips(origin=readings[start].origin, options=options, entries=part)
         batch.videos_of = job.params.name if job.params.keep_videos else None
         yield replace(batch.job(f"Read clips {start + 1:,} to {end:,} of {job.params.name}"), id=key_of(job.id, start))
 

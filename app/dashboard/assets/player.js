@@ -122,7 +122,7 @@
     show(0);
     play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
     requestAnimationFrame(tick);
-    if (!root.dataset.frames) root.parentElement.scrollIntoView({ block: "nearest" });
+    if (!root.dataset.frames && !root.closest(".tiles")) root.parentElement.scrollIntoView({ block: "nearest" });
   }
 
   const started = new WeakSet();

@@ -50,13 +50,13 @@
   async function send(zone, listing) {
     if (busy) return;
     busy = true;
-    const { route, then, several, passTo, limit } = JSON.parse(zone.dataset.upload);
+    const { route, then, several, passTo, limit, fields } = JSON.parse(zone.dataset.upload);
     const status = (text) => (zone.querySelector("[role=status]").textContent = text);
     try {
       const files = (await listing).filter(([path]) => !isHidden(path));
       if (!files.length) throw new Error("There are no files in that.");
       if (files.length > 1 && !several) throw new Error(`That is ${files.length} files. Drop one at a time.`);
-      let answer = await upload(route, files, limit, status);
+      let answer = await upload(route, files, limit, status, fields);
       if (passTo) answer = await post(passTo, JSON.stringify({ upload: answer.id }));
       const tops = new Set(files.map(([path]) => path.split("/")[0]));
       const values = { id: answer?.id, name: tops.size === 1 ? [...tops][0].replace(/\.\w+$/, "") : "" };

@@ -42,7 +42,7 @@ def _table(store: Store, query: Query) -> Any:
     return components.card(None, study_listing(page), components.pager(["studies"], query, total))
 
 
-_live_table = components.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))
+live_table = components.live("studies", _table, lambda store, _: (studies.count_studies(store), jobs.pulse(store)))
 
 
 def study_list(store: Store, query: Query) -> Any:
@@ -53,8 +53,8 @@ def study_list(store: Store, query: Query) -> Any:
     actions = [] if viewer.get() else actions
     return [
         components.heading("Studies", "Which change really helped, set against the noise.", actions),
-        _live_table(store, query),
+        live_table(store, query),
     ]
 
 
-PAGES = [Page("/", study_list, shareable=True), Page("/studies", study_list, "Studies", 10, shareable=True)]
+PAGES = [Page("/studies", study_list, "Studies", 10, shareable=True)]
