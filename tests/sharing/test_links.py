@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
@@ -14,6 +15,7 @@ from signlab.app.store import expiry, leases, link_jobs, queue
 from signlab.app.store.tables import Job, Worker
 from signlab.models.corpus.jobs import MirrorCorpus
 from signlab.models.recogniser import sharing as limits
+from signlab.worker import recogniser_clips
 from tests.tracking.videos import numbered, write
 
 
@@ -124,6 +126,17 @@ def test_what_is_no_short_video_is_refused_in_plain_words_and_not_kept(taught, t
         assert reply["words"] == [] and cause in reply["advice"][0]
     assert client.post("ask", content=iter([bytes(2**20)] * (limits.VIDEO_MB + 1))).status_code == 413
     assert everything_kept(taught) == before
+
+
+def test_a_video_without_hands_gets_advice_and_no_words(taught, video, monkeypatch):
+    def handless(*arguments):
+        (found := track(*arguments)).xy[:, 7:] = np.nan
+        return found
+
+    track = (tracker := type(recogniser_clips.open_tracker("direct"))).track
+    monkeypatch.setattr(tracker, "track", handless)
+    reply = reply_to(taught, pupil(taught), video)
+    assert reply["words"] == [] and "hands in view" in reply["advice"][-1]
 
 
 def test_videos_are_limited_and_go_even_if_nobody_fetches_their_answers(taught, video, monkeypatch):

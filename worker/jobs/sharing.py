@@ -11,7 +11,7 @@ from signlab.worker.tracking.video import Video
 
 _TOO_LONG = "That video is too long. Sign one word, in ten seconds at most."
 _NO_VIDEO = "That file cannot be read as a video. Record it again."
-_UNUSABLE = "No sign could be seen in that video. Sign again, with your shoulders and hands in view."
+_AGAIN = "Sign again, with your shoulders and hands in view."
 
 
 def reply(job: RunningJob[AskByLink]) -> Replied:
@@ -36,6 +36,8 @@ def _answer(job: RunningJob[AskByLink]) -> Reply:
     try:
         (prediction,) = predict(job).predictions
     except NoClipError:
-        return Reply(advice=[_UNUSABLE])
+        return Reply(advice=["No sign could be seen in that video.", _AGAIN])
+    if prediction.none_of_these and prediction.warnings:  # as when no hand shows: its nearest words mean nothing
+        return Reply(none_of_these=True, advice=[prediction.warnings[0], _AGAIN])
     words = [ScoredWord(word=guess.word, score=guess.score) for guess in prediction.words]
     return Reply(words=words, none_of_these=prediction.none_of_these, advice=prediction.warnings)
