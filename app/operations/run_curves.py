@@ -2,26 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
-from sqlalchemy import select
 
-from signlab.app.errors import NotFoundError, TooLargeError
-from signlab.app.operations import jobs, reports, run_keys, run_views
+from signlab.app.errors import TooLargeError
+from signlab.app.operations import jobs, run_lines, run_views
 from signlab.app.operations.run_keys import RunRecord
+from signlab.app.operations.run_lines import Source
 from signlab.app.operations.run_views import Key, Selection
 from signlab.app.store import Store, run_series
-from signlab.app.store.tables import Job, Study
-from signlab.models.errors import InputError, choices, listing
+from signlab.models.errors import InputError, choices
 from signlab.models.fields import Name
 from signlab.models.stats import curves
 from signlab.models.stats.curves import Spread, Trace
-from signlab.models.transfer.jobs.donor import TrainDonor
 
 STEP, SECONDS = "_step", "_runtime"  # x axes that are no metric, by wandb's names
 MAX_LINES, MAX_PANELS, MAX_POINTS = 200, 24, 50_000_000
@@ -73,15 +70,6 @@ class Curves(BaseModel, ser_json_inf_nan="strings"):
     notes: list[str]
 
 
-class _Source(NamedTuple):
-    """A run at one revision, or a donor after some of its epochs. Its points never change."""
-
-    id: str
-    name: str
-    version: tuple[float, ...]
-    donor: bool = False
-
-
 class _Shape(NamedTuple):
     x: str
     smooth: float
@@ -91,21 +79,15 @@ class _Shape(NamedTuple):
     end: float | None
 
 
-@dataclass
-class _Line:
-    label: str
-    sources: list[_Source] = field(default_factory=list)
-
-
 def get_curves(store: Store, view: CurveView, runs: Sequence[RunRecord] | None = None) -> Curves:
     """`runs` are those that the view chooses, if the caller has them already."""
     runs = run_views.list_runs(store, view) if runs is None else runs
-    lines, notes = _run_lines(runs, view)
+    lines, notes = run_lines.of_runs(runs, view.group, view.lines)
     ids = {source.id for line in lines for source in line.sources}
     with store.read() as db:
         sizes = run_series.sizes(db, ids)
     counts = Counter(name for _, name in sizes)
-    donor_lines = _distinct(list(_donor_lines(store, view)))
+    donor_lines = run_lines.of_donors(store, view.donor, by_arm=bool(view.group))
     if donor_lines and view.x == SECONDS:
         notes.append("Donors keep no times, so they are not drawn against time.")
         donor_lines = []
@@ -128,9 +110,9 @@ def get_curves(store: Store, view: CurveView, runs: Sequence[RunRecord] | None =
         defined = axes.get(metric) or next((x for glob, x in axes.items() if fnmatchcase(metric, glob)), STEP)
         x = view.x or (defined if defined in counts and defined != metric else STEP)
         shape = _Shape(x, view.smooth, view.spread if view.group else None, view.points, view.start, view.end)
-        drawn = [_curve(store, line.label, tuple(line.sources), metric, shape) for line in lines]
+        drawn = [_curve(store, line, metric, shape) for line in lines]
         if own := donor_metrics.get(metric):
-            drawn += [_curve(store, line.label, tuple(line.sources), own, shape) for line in donor_lines]
+            drawn += [_curve(store, line, own, shape) for line in donor_lines]
         panels.append(MetricCurves(metric=metric, x=x, curves=[curve for curve in drawn if curve]))
         if x not in (STEP, SECONDS) and (lacking := [i for i in ids if (i, metric) in sizes and (i, x) not in sizes]):
             notes.append(f"{len(lacking)} runs have {metric} but no {x} to draw it against, and are left out of it.")
@@ -141,63 +123,6 @@ def metric_names(store: Store, runs: Sequence[RunRecord]) -> list[str]:
     """Those that any of the first runs has."""
     with store.read() as db:
         return sorted({name for _, name in run_series.sizes(db, [run.id for run in runs[:MAX_LINES]])})
-
-
-def donor_choices(store: Store, limit: int = 200) -> dict[str, str]:
-    """What `CurveView.donor` may name, with titles: the latest studies, then the latest donors."""
-    latest_studies = select(Study.id, Study.name).where(Study.kind == "transfer").order_by(Study.created.desc())
-    trained = select(Job.id, Job.title).where(Job.kind == TrainDonor.kind, Job.started.is_not(None))
-    with store.read() as db:
-        found = {id: f"All donors of {name}" for id, name in db.execute(latest_studies.limit(limit))}
-        return found | dict(db.execute(trained.order_by(Job.position.desc()).limit(limit)).all())
-
-
-def _run_lines(runs: Sequence[RunRecord], view: CurveView) -> tuple[list[_Line], list[str]]:
-    def source(run: RunRecord) -> _Source:
-        return _Source(run.id, run.name, (run.created, run.revision))
-
-    notes = []
-    if view.group and runs:
-        key = run_keys.resolve(view.group, runs, "group")
-        groups = run_keys.grouped(runs, key)
-        lines = [_Line(f"{run_keys.short(key)} = {value}", list(map(source, own))) for value, own in groups.items()]
-        drawn = list(groups.values())[: view.lines]
-        if mixed := dict.fromkeys(k for own in drawn for k in run_keys.differing(own) if not run_keys.is_seed(k)):
-            notes.append(f"Within a group, runs also differ in {listing(map(run_keys.short, mixed))}.")
-        if short := [f"{r.name} ({r.state})" for own in drawn for r in own if r.state != "finished"]:
-            notes.append(f"These count only as far as they got: {listing(short, 5)}.")
-    else:
-        lines = [_Line(_marked(run), [source(run)]) for run in runs]
-    if len(lines) > view.lines:
-        notes.append(f"These are the first {view.lines} of {len(lines):,} {'groups' if view.group else 'runs'}.")
-    return _distinct(lines[: view.lines]), notes
-
-
-def _marked(run: RunRecord) -> str:
-    return f"{run.name} ({run.state})" if run.state in ("crashed", "failed") else run.name
-
-
-def _distinct(lines: list[_Line]) -> list[_Line]:
-    counts = Counter(line.label for line in lines)
-    return [_Line(f"{o.label} [{o.sources[0].id}]", o.sources) if counts[o.label] > 1 else o for o in lines]
-
-
-def _donor_lines(store: Store, view: CurveView) -> Iterator[_Line]:
-    """When runs are grouped, so are a study's donors: by arm."""
-    for given in dict.fromkeys(view.donor):
-        with store.read() as db:
-            study = db.get(Study, given)
-        lines: dict[str, list[str]] = {} if study else {"": [given]}
-        plan = study and reports.plan_of(store, given)
-        for donor in (donor for donor in plan.donors if donor.clips and donor.size == 1) if plan else ():
-            name = f"{donor.arm} donors" if view.group else f"{donor.arm} donor {donor.seed}"
-            lines.setdefault(name + (" (synthetic)" if plan and plan.synthetic else ""), []).append(donor.id)
-        for name, ids in lines.items():
-            with store.read() as db:
-                found = db.scalars(select(Job).where(Job.id.in_(ids), Job.kind == TrainDonor.kind)).all()
-            if not found:
-                raise NotFoundError(f"donor: there is no study, and no donor trained here, with the id '{given}'.")
-            yield _Line(name or found[0].title, [_Source(j.id, j.title, (j.attempt, j.progress), True) for j in found])
 
 
 def _affordable(view: CurveView, known: list[str], sizes: dict[tuple[str, str], int], notes: list[str]) -> list[str]:
@@ -216,7 +141,8 @@ def _affordable(view: CurveView, known: list[str], sizes: dict[tuple[str, str], 
 
 
 @lru_cache(1024)  # so that a live page reads only the runs that have moved
-def _curve(store: Store, label: str, sources: tuple[_Source, ...], metric: str, shape: _Shape) -> Curve | None:
+def _curve(store: Store, line: run_lines.Line, metric: str, shape: _Shape) -> Curve | None:
+    label, sources = line
     whole = {source: curves.smoothed(trace, shape.smooth) for source, trace in _read(store, sources, metric, shape.x)}
     parts = {source: curves.between(trace, shape.start, shape.end) for source, trace in whole.items()}
     if not any(len(part.steps) for part in parts.values()):
@@ -236,7 +162,7 @@ def _curve(store: Store, label: str, sources: tuple[_Source, ...], metric: str, 
     return Curve(label=label, ids=ids, donor=donor, x=x, y=y, low=low, high=high, runs=runs, not_finite=broken)
 
 
-def _read(store: Store, sources: Sequence[_Source], metric: str, x: str) -> Iterator[tuple[_Source, Trace]]:
+def _read(store: Store, sources: Sequence[Source], metric: str, x: str) -> Iterator[tuple[Source, Trace]]:
     by_id = {source.id: source for source in sources}
     if sources[0].donor:
         for id, own in jobs.curves(store, by_id).items():

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from signlab.app.operations import run_keys, run_views
+from signlab.app.operations import run_filters, run_keys, run_views
 from signlab.app.operations.run_keys import RunRecord, short
 from signlab.app.operations.run_views import Key, Selection
 from signlab.app.store import Store
@@ -109,7 +109,7 @@ def gain_among(runs: Sequence[RunRecord], request: GainRequest) -> RunGain:
 
 
 def _named(groups: dict[str, list[RunRecord]], by: str, field: str, typed: str) -> str:
-    alike = [name for name, own in groups.items() if run_keys.is_value(own[0].values.get(by), typed)]
+    alike = [name for name, own in groups.items() if run_filters.is_value(own[0].values.get(by), typed)]
     if typed not in groups and len(alike) != 1:
         raise InputError(f"{field}: none of these runs has {short(by)} = {typed}. {choices(typed, groups)}")
     return typed if typed in groups else alike[0]

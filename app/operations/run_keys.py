@@ -1,14 +1,13 @@
-"""A run as a row of named values, and choosing and ordering runs by them.
+"""A run as a row of named values, and grouping and ordering runs by them.
 
 A key is one of `OWN`, "config.NAME" or "summary.NAME". Users may leave the prefix out.
 """
 
 import json
 import math
-import operator
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,13 +20,6 @@ OWN = ("name", "id", "project", "state", "group", "job_type", "tags", "notes", "
 NOT_SET = "not set"
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
-_QUOTED = r""""[^"]*"|'[^']*'"""
-_ONE_VALUE = rf"""(?>{_QUOTED}|\[[^\]]*\]|[^\s,"'<>=!~]+)"""
-_TERM = re.compile(
-    rf"""(?P<key>{_QUOTED}|[^\s"'<>=!~]+)"""
-    rf"""(?:\s*(?P<test><=|>=|!=|==|[<>=~])\s*(?P<values>(?:{_ONE_VALUE})(?:\s*,\s*(?:{_ONE_VALUE}))*))?(?:[\s,]+|$)"""
-)
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _HELD_OUT = re.compile(r"[._/-](val|valid|validation|dev|eval|test|held)([._/-]|$)", re.IGNORECASE)
 _COUNTER = re.compile(r"[._/-](epoch|step|iter|iteration|lr|rate)$", re.IGNORECASE)
 _SEED = re.compile(r"(^|[._/ -])(seed|random_state)$", re.IGNORECASE)
@@ -147,66 +139,6 @@ def ordered(runs: Sequence[RunRecord], sort: str, known: Sequence[RunRecord]) ->
     key = resolve(sort.removeprefix("-"), known, "sort")
     by_value = sorted(runs, key=lambda run: rank(run.values.get(key)), reverse=sort.startswith("-"))
     return sorted(by_value, key=lambda run: rank(run.values.get(key))[0])
-
-
-def matching(runs: Sequence[RunRecord], text: str) -> list[RunRecord]:
-    """The runs that meet every term, such as `model=gru,lstm rate<0.01 tag!=old`. A bare word is part of a name."""
-    kept, rest = list(runs), text.strip()
-    while rest:
-        if not (term := _TERM.match(rest)) or term.group().strip().lower() == "or":
-            raise InputError(
-                f"filter: cannot read '{rest[:40]}'. Write terms such as model=gru,lstm rate<0.01 name~base, "
-                "with quotes around text that has spaces."
-            )
-        rest, key = rest[term.end() :], _unquoted(term["key"])
-        if term["test"]:
-            wanted = [_unquoted(value) for value in re.findall(_ONE_VALUE, term["values"])]
-            key, test = resolve(key, runs, "filter"), _test(term["test"], wanted)
-            kept = [run for run in kept if test(run.values.get(key))]
-        elif term["key"].lower() != "and":
-            kept = [
-                run
-                for run in kept
-                if any(key.casefold() in own.casefold() for own in (run.name, run.id, run.notes, *run.tags))
-            ]
-    return kept
-
-
-def is_value(value: Any, typed: str) -> bool:
-    """Whether a user who types this means the value: 1e-3 is 0.001, and letter case does not count."""
-    if (figure := number(value)) is not None and (other := _typed_number(typed)) is not None:
-        return figure == other or (math.isnan(figure) and math.isnan(other))
-    if value is None:
-        return typed.casefold() in (NOT_SET, "none", "null")
-    if isinstance(value, list):
-        return "".join(label(value).split()) == "".join(typed.split())
-    return label(value).casefold() == typed.casefold()
-
-
-def _test(test: str, wanted: list[str]) -> Callable[[Any], bool]:
-    if test == "~":
-        return lambda value: value is not None and any(part.casefold() in label(value).casefold() for part in wanted)
-    if test in _ORDERINGS:
-        if len(wanted) > 1 or (bound := _typed_number(wanted[0])) is None:
-            raise InputError(f"filter: {test} needs one number with a decimal point, not '{','.join(wanted)}'.")
-        return lambda value: (figure := number(value)) is not None and _ORDERINGS[test](figure, bound)
-
-    def equal(value: Any) -> bool:
-        own = [value, *value] if isinstance(value, list) else [value]
-        return any(is_value(item, typed) for item in own for typed in wanted)
-
-    return (lambda value: not equal(value)) if test == "!=" else equal
-
-
-def _typed_number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
-
-
-def _unquoted(text: str) -> str:
-    return text[1:-1] if text[0] in "\"'" else text
 
 
 def _rounded(value: Any) -> Any:

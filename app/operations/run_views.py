@@ -8,7 +8,7 @@ from pydantic_core import from_json
 from sqlalchemy import JSON, Text, case, cast, func, select
 
 from signlab.app.errors import NotFoundError
-from signlab.app.operations import run_keys
+from signlab.app.operations import run_filters, run_keys
 from signlab.app.operations.run_keys import RunRecord
 from signlab.app.store import Store, run_series, runs
 from signlab.app.store.runs import STATE, StoredRun
@@ -102,7 +102,7 @@ def chosen(every: Sequence[RunRecord], selection: Selection) -> list[RunRecord]:
         raise NotFoundError(f"There is no run {listing(sorted(unknown))}{where}.")
     if not every:
         return []
-    found = run_keys.matching(every, selection.filter)
+    found = run_filters.matching(every, selection.filter)
     if wanted := set(selection.run):
         found = [run for run in found if run.id in wanted]
     return run_keys.ordered(found, selection.sort, every) if selection.sort else found

@@ -1,4 +1,4 @@
-"""signlab runs …"""
+"""signlab runs …: listing, reading and editing runs."""
 
 import re
 from collections.abc import Callable
@@ -18,12 +18,12 @@ def runs() -> None:
     """List, compare and export the runs of your own scripts."""
 
 
-def _selecting(command: Callable[..., None]) -> Callable[..., None]:
+def selecting(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--filter", help="Terms such as 'model=gru,lstm rate<0.01 tag!=old'.")(command)
     return click.option("--project", help="Only this project's runs.")(command)
 
 
-def _output(help: str, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def output_option(help: str, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
     def check(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
         if path and path.suffix.lower() not in re.findall(r"\.[a-z]+", help):
             raise click.BadParameter(help)
@@ -35,7 +35,7 @@ def _output(help: str, required: bool = False) -> Callable[[Callable[..., None]]
     return click.option("--output", "-o", type=kind, callback=check, required=required, help=help)
 
 
-def _save(route: str, output: Path, options: dict[str, Any]) -> None:
+def export(route: str, output: Path, options: dict[str, Any]) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     with connect() as client:
         client.download(route + output.suffix.lower(), output, **given)
@@ -53,17 +53,17 @@ def projects() -> None:
 
 
 @runs.command("list")
-@_selecting
+@selecting
 @click.option("--sort", metavar="KEY", help="With - before it for falling order: --sort=-val/accuracy.")
 @click.option("--limit", type=int, default=1000, show_default=True)
-@_output("Also write them all to a .csv file.")
+@output_option("Also write them all to a .csv file.")
 @json_option
 def list_runs(limit: int, output: Path | None, **selection: Any) -> None:
     """List runs, the newest first, with the config keys that differ and their results."""
     with connect() as client:
         found = client.get("runs", limit=limit, **selection)
     if output:
-        _save("runs", output, selection)
+        export("runs", output, selection)
     if len(found) == limit:
         say(f"These are the first {limit:,}. --limit gives more.")
     show(found, _listed)
@@ -82,14 +82,14 @@ def show_run(id: str) -> None:
 @click.argument("id")
 @click.option("--name", multiple=True, help="Only this metric.")
 @click.option("--points", type=int, help="Thin each metric to this many points, keeping its spikes.")
-@_output("Also write every point to a .csv file.")
+@output_option("Also write every point to a .csv file.")
 @json_option
 def metrics(id: str, output: Path | None, **options: Any) -> None:
     """Print a run's points."""
     with connect() as client:
         found = client.get(link("runs", id, "metrics"), **options)
     if output:
-        _save(link("runs", id, "metrics"), output, {})
+        export(link("runs", id, "metrics"), output, {})
     rows = ([m["name"], *point] for m in found for point in zip(m["steps"], m["values"], strict=True))
     show(found, lambda _: table(["metric", "step", "value"], rows))
 
@@ -153,78 +153,6 @@ def delete(ids: tuple[str, ...], yes: bool) -> None:
         for run in found:
             client.request("DELETE", link("runs", run["id"]))
     show({"deleted": [run["id"] for run in found]}, lambda _: f"Deleted {names}.")
-
-
-@runs.command()
-@click.argument("baseline")
-@click.argument("arm")
-@click.option("--by", metavar="KEY", default="group", show_default=True, help="The key whose values name the groups.")
-@click.option("--metric", required=True, help="A key of the summary.")
-@click.option("--better", type=click.Choice(["higher", "lower"]), help="Needed unless the metric's name tells.")
-@_selecting
-@_output("Also write it to a .csv, .svg or .pdf file.")
-@json_option
-def compare(output: Path | None, **request: Any) -> None:
-    """Judge the group ARM against the group BASELINE: the gain, its interval, the noise floor and a verdict."""
-    with connect() as client:
-        found = client.get("run-views/gain", **request)
-    if output:
-        _save("run-views/gain", output, request)
-    show(found, lambda _: "\n".join([found["answer"], *(f"Warning: {text}" for text in found["warnings"])]))
-
-
-@runs.command()
-@_selecting
-@click.option("--metric", multiple=True, help="By default, those that most runs have.")
-@click.option("--group", metavar="KEY", help="Draw one mean for each value of this key.")
-@click.option("--spread", type=click.Choice(["range", "deviation", "interval"]), help="A group's band.")
-@click.option("--smooth", type=float, help="The weight of the past, from 0 to 0.999.")
-@click.option("--log", is_flag=True, help="A logarithmic y axis.")
-@click.option("--x", help="_step, _runtime or a metric.")
-@click.option("--donor", multiple=True, metavar="ID", help="Also draw this donor, or this study's donors.")
-@click.option("--lines", type=int, help="The most runs or groups to draw.  [default: 20]")
-@_output("The .csv, .svg or .pdf file to write.", required=True)
-@json_option
-def curves(output: Path, **view: Any) -> None:
-    """Export runs' curves."""
-    _save("run-views/curves", output, view)
-    show({"file": str(output)}, lambda _: str(output))
-
-
-@runs.command()
-@_selecting
-@click.option("--key", multiple=True, help="An axis. By default, the config keys that differ and one result.")
-@_output("The .csv, .svg or .pdf file to write.", required=True)
-@json_option
-def parallel(output: Path, **view: Any) -> None:
-    """Export runs' parallel coordinates."""
-    _save("run-views/parallel", output, view)
-    show({"file": str(output)}, lambda _: str(output))
-
-
-@runs.command()
-@click.argument("study")
-@click.argument("ids", metavar="RUN...", nargs=-1, required=True)
-@click.option("--arm", help="Its name. By default, the cells' own.")
-@click.option("--unit", type=click.Choice(["percent", "fraction"]), help="Needed if no accuracy is above 1.")
-@click.option("--unchecked", is_flag=True, help="Take cells that do not name their episodes. The report says so.")
-@json_option
-def join(study: str, ids: tuple[str, ...], **request: Any) -> None:
-    """Add the cells that these runs logged to a study, as an arm."""
-    with connect() as client:
-        arms = client.post(link("studies", study, "joined"), json={"runs": ids, **request})
-        show(arms, lambda _: client.get(link("studies", study, "report"))["answer"])
-
-
-@runs.command()
-@click.argument("study")
-@click.argument("arm")
-@json_option
-def unjoin(study: str, arm: str) -> None:
-    """Take a joined arm out of a study. Its runs stay."""
-    with connect() as client:
-        arms = client.request("DELETE", link("studies", study, "joined"), params={"arm": arm})
-    show(arms, lambda _: f"Took out '{arm}'.")
 
 
 def _moment(time: float) -> str:

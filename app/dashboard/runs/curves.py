@@ -8,7 +8,7 @@ from dash import html
 from signlab.app.charts.runs import curves_chart
 from signlab.app.dashboard import components
 from signlab.app.dashboard.runs.view import RunsView, exports, fields, group_keys, key_options
-from signlab.app.operations import run_curves
+from signlab.app.operations import run_curves, run_lines
 from signlab.app.operations.run_curves import SECONDS, STEP, CurveView
 from signlab.app.operations.run_keys import RunRecord
 
@@ -23,7 +23,7 @@ def controls(view: RunsView) -> Any:
 
 def axes(view: RunsView, runs: Sequence[RunRecord], dropdowns: Sequence[Any] = (), more: Sequence[Any] = ()) -> Any:
     names = {name: name for name in run_curves.metric_names(view.store, runs)}
-    donors = run_curves.donor_choices(view.store)
+    donors = run_lines.donor_choices(view.store)
     weights = {None: "off", "0.6": "0.6", "0.9": "0.9", "0.99": "0.99", "0.999": "0.999"}
     choices = [view.choice("Smoothing", "smooth", weights), view.choice("Y axis", "log", {None: "linear", "1": "log"})]
     if "start" in view.query or "end" in view.query:
