@@ -131,8 +131,7 @@ def _group(label: str, runs: Sequence[RunRecord], metric: str) -> Group:
         if cause := _cause(run, metric):
             left_out.append(LeftOut(id=run.id, name=run.name, cause=cause))
         else:
-            seed = sorted((key, run_keys.label(value)) for key, value in run.values.items() if run_keys.is_seed(key))
-            by_seed[tuple(seed) or run.id].append(run)
+            by_seed[tuple(run_keys.seeds_of(run).items()) or run.id].append(run)
     seeds = [
         SeedValue(
             runs=[run.id for run in own],
@@ -154,6 +153,13 @@ def _warnings(baseline: Group, arm: Group, counted: list[list[RunRecord]], by: s
             warnings.append(
                 f"The {len(runs)} runs of {side.label} have {_seeds(side)}. Runs of one seed count once, by their mean."
             )
+        seeds = [run_keys.seeds_of(run) for run in runs]
+        for key in dict.fromkeys(key for own in seeds for key in own):
+            if 1 < (count := len({own.get(key) for own in seeds})) < len(side.seeds):
+                warnings.append(
+                    f"The {_seeds(side)} of {side.label} share {count} values of {short(key)}, and so their luck. "
+                    "The interval may be too narrow: filter to one value."
+                )
     within = dict.fromkeys(key for runs in counted for key in run_keys.differing(runs))
     if mixed := [short(key) for key in within if not run_keys.is_seed(key)]:
         warnings.append(

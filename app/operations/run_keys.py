@@ -21,6 +21,7 @@ NOT_SET = "not set"
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
 _HELD_OUT = re.compile(r"[._/-](val|valid|validation|dev|eval|test|held)([._/-]|$)", re.IGNORECASE)
+_EVALUATION = re.compile(r"[._/ -](val|valid|validation|eval|evaluation|test|episode|inference)[._/ -]", re.IGNORECASE)
 _COUNTER = re.compile(r"[._/-](epoch|step|iter|iteration|lr|rate)$", re.IGNORECASE)
 _SEED = re.compile(r"(^|[._/ -])(seed|random_state)$", re.IGNORECASE)
 
@@ -104,6 +105,12 @@ def measures(runs: Sequence[RunRecord]) -> list[str]:
 
 def is_seed(key: str) -> bool:
     return key.startswith("config.") and bool(_SEED.search(key))
+
+
+def seeds_of(run: RunRecord) -> dict[str, str]:
+    """Its seeds' labels by key. One such as `eval_seed` makes no new model, so it counts only if it is alone."""
+    every = {key: label(value) for key, value in sorted(run.values.items()) if is_seed(key)}
+    return {key: value for key, value in every.items() if not _EVALUATION.search(key)} or every
 
 
 def resolve(given: str, runs: Sequence[RunRecord], field: str, first: str = "") -> str:

@@ -20,7 +20,7 @@ class Source(NamedTuple):
 
     id: str
     name: str
-    version: tuple[float, ...]
+    version: tuple[float, ...]  # a run's starts with its time of creation
     donor: bool = False
 
 
@@ -44,7 +44,7 @@ def of_runs(runs: Sequence[RunRecord], group: str | None, most: int) -> tuple[li
     """The first lines, and notes on what they hide. `group` is a key, as a user gives it."""
 
     def source(run: RunRecord) -> Source:
-        return Source(run.id, run.name, (run.created, run.revision))
+        return Source(run.id, run.name, (run.created, run.updated, run.revision))
 
     notes = []
     if group and runs:

@@ -7,7 +7,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.plugins.scalar.summary_v2 import scalar_pb
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-from signlab import connect
+from signlab import InputError, connect
 from signlab.app.operations import transfer
 from tests.runs.made_up import add_run
 from tests.service import TOKEN, command, command_json
@@ -100,6 +100,11 @@ def test_commands_and_python_give_the_same_answers(service, project, tmp_path):
     runs = lab.runs(project, "width=32", sort="seed")
     assert runs["summary.loss"].tolist() == pytest.approx([0.5, 0.6, 0.55, math.nan], nan_ok=True)
     assert lab.history(runs, "loss").groupby("step").value.mean().tolist() == pytest.approx([3, 2, 0.55])
+    with pytest.raises(InputError, match="Did you mean 'loss'"):
+        lab.history(runs, "los")
+    words = ["runs", "curves", "--run", "w32-0", "--start", 2, "-o", tmp_path / "curves.csv"]
+    command_json(tmp_path, *words, **url)
+    assert (tmp_path / "curves.csv").read_text().splitlines()[1:] == ["loss,w32-0,_step,2,0.5,,,"]
     words = ["runs", "compare", 16, 32, "--by", "width", "--metric", "loss", "--project", project]
     found = command_json(tmp_path, *words, **url)
     assert found == lab.compare_runs(16, 32, by="width", metric="loss", project=project).model_dump()

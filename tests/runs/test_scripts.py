@@ -28,6 +28,9 @@ def server(request, tmp_path_factory):
             yield running
 
 
+on_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)  # where the database plays no part
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     store = Store(Settings(home=tmp_path_factory.mktemp("home")))
@@ -122,6 +125,7 @@ def test_forks_and_spawned_workers_add_their_own_points_and_nothing_else(home, t
     assert (state(home, "forks"), state(home, "child")) == ("finished", "failed")
 
 
+@on_sqlite
 def test_a_kill_loses_under_two_seconds_and_shows_as_crashed_though_a_fork_lives_on(server, tmp_path):
     source = """
         wandb.init(project="p", id="killed")
@@ -194,6 +198,7 @@ def test_many_processes_log_at_once_through_the_server_and_beside_it(server, tmp
     assert state(server.store, "shared") == "finished"
 
 
+@on_sqlite
 def test_a_log_only_token_logs_reads_nothing_and_leaves_others_runs_alone(server, tmp_path):
     token = server.post("tokens", json={"name": "cluster", "log_only": True})["token"]
     source = """
@@ -215,6 +220,7 @@ def test_a_log_only_token_logs_reads_nothing_and_leaves_others_runs_alone(server
     assert server.api.get(f"{server.url}/runs", headers=headers).status_code == 403
 
 
+@on_sqlite
 def test_offline_and_refused_runs_wait_for_sync(server, tmp_path):
     source = "wandb.init(project='p', id=sys.argv[1], mode=sys.argv[1]).log({'a': 1})"
     assert "runs sync" in ended(start(source, tmp_path, arguments=["offline"], url=server.url))[1]

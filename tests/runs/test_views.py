@@ -12,11 +12,12 @@ from signlab.app.api.application import create_app
 from signlab.app.charts import paper
 from signlab.app.charts.records import Line, Points
 from signlab.app.charts.runs import curves_chart, gain_chart, parallel_chart
-from signlab.app.operations import run_curves, run_gains, run_views
+from signlab.app.operations import run_curves, run_editing, run_gains, run_logging, run_views
 from signlab.app.operations.run_curves import CurveView
 from signlab.app.operations.run_gains import GainRequest
 from signlab.app.operations.run_keys import RunRecord
 from signlab.app.operations.run_views import Selection
+from signlab.app.runs.records import Delivery
 from signlab.app.store.runs import StoredRun
 from signlab.app.store.tables import Job, Metric
 from signlab.models.errors import InputError
@@ -135,6 +136,14 @@ def test_thinned_curves_keep_a_spike_and_follow_new_points(store):
     assert drawn().y[-1] == -5
 
 
+def test_a_run_that_is_deleted_and_imported_again_is_drawn_anew(store):
+    for end in (2, 3):
+        batch = {"time": end, "points": {"loss": [(end, end, end)]}, "state": "finished"}
+        run_logging.receive(store, "again", Delivery(project="p", name="n", writer="w", started=1, batches=[batch]))
+        assert run_curves.get_curves(store, CurveView()).panels[0].curves[0].y.tolist() == [end]
+        run_editing.delete(store, "again")
+
+
 def test_a_group_is_a_mean_with_its_band_and_says_which_runs_fall_short(store):
     add_run(store, "one", config={"k": 1, "seed": 0}, curves={"loss": [1, 2, 3]})
     add_run(store, "two", config={"k": 1.0, "seed": 1}, curves={"loss": [3, 6, NAN]}, state="crashed")
@@ -203,6 +212,19 @@ def test_repeats_of_a_seed_are_one_seed():
     found = gain([*SEEDS[:3], *repeats])
     assert (found.verdict, found.low) == ("too few seeds", None) and "k = b has 1 seed" in found.answer
     assert gain([*SEEDS[:3], record("x", "crashed", k="b")]).verdict == "too few seeds"
+
+
+def test_a_model_that_is_evaluated_again_is_no_further_seed_and_crossed_seeds_are_named():
+    def crossed(key):
+        return [
+            record(f"{run.id}-{i}", loss=run.summary["loss"] + (i - 2) / 100, **run.config, **{key: i})
+            for run in SEEDS
+            for i in range(5)
+        ]
+
+    found, once = gain(crossed("eval_seed")), gain(SEEDS)
+    assert (found.low, found.high) == pytest.approx((once.low, once.high))
+    assert "15 seeds of k = a share 3 values of seed" in " ".join(gain(crossed("data_seed")).warnings)
 
 
 def test_a_comparison_names_what_else_differs_and_asks_which_way_is_better():

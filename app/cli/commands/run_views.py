@@ -39,6 +39,10 @@ def compare(output: Path | None, **request: Any) -> None:
 @click.option("--x", help="_step, _runtime or a metric.")
 @click.option("--donor", multiple=True, metavar="ID", help="Also draw this donor, or this study's donors.")
 @click.option("--lines", type=int, help="The most runs or groups to draw.  [default: 20]")
+@click.option("--sort", metavar="KEY", help="The order of the runs, which decides the first ones.")
+@click.option("--points", type=int, help="The most points of a line.  [default: 600]")
+@click.option("--start", type=float, help="Where the x axis starts.")
+@click.option("--end", type=float, help="Where it ends.")
 @output_option("The .csv, .svg or .pdf file to write.", required=True)
 @json_option
 def curves(output: Path, **view: Any) -> None:

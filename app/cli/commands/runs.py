@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from signlab.app.cli.connection import connect
-from signlab.app.cli.output import json_option, say, show, table
+from signlab.app.cli.output import ask, json_option, say, show, table
 from signlab.app.links import link
 
 
@@ -19,6 +19,7 @@ def runs() -> None:
 
 
 def selecting(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--run", multiple=True, metavar="ID", help="Only this run.")(command)
     command = click.option("--filter", help="Terms such as 'model=gru,lstm rate<0.01 tag!=old'.")(command)
     return click.option("--project", help="Only this project's runs.")(command)
 
@@ -145,11 +146,11 @@ def delete(ids: tuple[str, ...], yes: bool) -> None:
     """Delete runs with their points and files."""
     with connect() as client:
         found = [client.get(link("runs", id)) for id in dict.fromkeys(ids)]
-        names = ", ".join(ascii(run["name"]) for run in found)
+        names = ", ".join(f"'{run['name']}'" for run in found)
         if running := [run["name"] for run in found if run["state"] == "running"]:
             raise click.ClickException(f"{running[0]!a} is still running. Stop its script first.")
         if not yes:
-            click.confirm(f"Delete {names}? This cannot be undone.", abort=True, err=True)
+            ask(f"Delete {names}? This cannot be undone.", "--yes")
         for run in found:
             client.request("DELETE", link("runs", run["id"]))
     show({"deleted": [run["id"] for run in found]}, lambda _: f"Deleted {names}.")

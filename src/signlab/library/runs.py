@@ -10,6 +10,7 @@ from signlab.app.links import link
 from signlab.app.operations import run_keys
 from signlab.app.operations.run_gains import RunGain
 from signlab.app.operations.run_keys import RunRecord
+from signlab.models.errors import InputError, choices
 
 _PAGE = 100_000
 
@@ -39,18 +40,17 @@ class RunReader(ABC):
         """A row a point, of runs given by id or as `runs` returns them: run, metric, step, value and time."""
         ids = [runs] if isinstance(runs, str) else list(runs.index if isinstance(runs, pd.DataFrame) else runs)
         names = [metrics] if isinstance(metrics, str) else list(metrics)
-        parts = []
+        logged = {id: self.get(link("runs", id))["metrics"] for id in ids} if names else {}
+        known, parts = set().union(*logged.values()), []
+        if ids and (unknown := [name for name in names if name not in known]):
+            raise InputError(f"metrics: these runs have no '{unknown[0]}'. {choices(unknown[0], known)}")
         for id in ids:
-            # Among several runs, one may lack a metric.
-            own = [n for n in self.get(link("runs", id))["metrics"] if n in names] if names and len(ids) > 1 else names
+            own = [name for name in names if name in logged[id]]
             for metric in self.get(link("runs", id, "metrics"), name=own, times=True) if own or not names else ():
                 points = {"step": metric["steps"], "value": list(map(float, metric["values"])), "time": metric["times"]}
                 parts.append(pd.DataFrame({"run": id, "metric": metric["name"], **points}))
-        table = (
-            pd.concat(parts, ignore_index=True)
-            if parts
-            else pd.DataFrame(columns=["run", "metric", "step", "value", "time"])
-        )
+        empty = pd.DataFrame(columns=["run", "metric", "step", "value", "time"])
+        table = pd.concat(parts or [empty], ignore_index=True)
         return table.assign(time=pd.to_datetime(table.time, unit="s", utc=True))
 
     def compare_runs(
