@@ -9,7 +9,7 @@ import scipy
 from signlab.models.stats.comparison import ALPHA
 
 Spread = Literal["range", "deviation", "interval"]
-MIN_POINTS = 10
+MIN_POINTS = 10  # that a curve can be thinned to
 
 
 class Trace(NamedTuple):

@@ -15,6 +15,7 @@ from signlab.app.operations.run_curves import Curves, CurveView
 from signlab.app.operations.run_gains import GainRequest, RunGain
 from signlab.app.operations.run_keys import RunRecord
 from signlab.app.operations.run_views import KeyView, Metric, Selection
+from signlab.models.stats.curves import MIN_POINTS
 
 router = APIRouter(tags=["runs"])
 
@@ -56,7 +57,7 @@ def run_metrics(
     store: StoreOf,
     id: str,
     name: Annotated[list[str] | None, Query(max_length=1000)] = None,
-    points: Annotated[int | None, Query(ge=10, description="Thin each metric to this many, keeping spikes")] = None,
+    points: Annotated[int | None, Query(ge=MIN_POINTS, description="Thin each to this many, keeping spikes")] = None,
     times: bool = False,
 ) -> Response:
     return _json(_METRICS.dump_json(run_views.metrics(store, id, name or (), points, times), exclude_none=True))
