@@ -1,9 +1,12 @@
 """HTTPS, and a pupil's phone."""
 
 import ipaddress
+import re
 from datetime import UTC, datetime, timedelta
 
+import cv2
 import httpx
+import numpy as np
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -91,9 +94,18 @@ def test_a_pupil_signs_on_a_phone_over_https(taught, browser, tmp_path, monkeypa
         until(taught.work)
         expect(page.locator(".guess")).to_have_count(5)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        page.screenshot(path=tmp_path / "phone.png", full_page=True)
 
-        service.api.delete("recognisers/signs/links/link 1")
+        teacher = browser.new_page(ignore_https_errors=True)
+        teacher.set_default_timeout(TIMEOUT_MS)
+        teacher.on("dialog", lambda question: question.accept())
+        teacher.goto(f"{service.url}/recognisers/signs?view=share&token={TOKEN}")
+        teacher.get_by_role("button", name="Make a link").click()
+        picture = np.frombuffer(teacher.get_by_alt_text("QR code").screenshot(), np.uint8)
+        scanned = cv2.QRCodeDetectorAruco().detectAndDecode(cv2.imdecode(picture, cv2.IMREAD_GRAYSCALE))[0]
+        assert scanned == teacher.locator("#share-url").inner_text() and scanned.startswith(f"{service.url}/ask?")
+        teacher.get_by_role("row", name="link 1").get_by_role("button", name="End").click()
+        expect(teacher.locator("#share-links tbody tr")).to_have_text([re.compile("link 2")])
+        teacher.context.close()
         page.reload()
         expect(page.get_by_role("heading")).to_have_text("This link has ended")
         assert (errors, phone.cookies()) == ([], [])
