@@ -85,8 +85,8 @@ def _searches(ran: Plan, results: Results) -> Iterator[str]:
     yield from (f"For {search.name}, {how_chosen(search)}." for search in found)
     if found:
         yield "A trial had one donor and met no test clip. Only the winner was tested, with fresh donor seeds."
-    if found and {part.corpus.name for part in ran.validation} & {use.name for use in results.plan.targets}:
-        yield "So that the others could validate, every evaluation seed tested the same part of each target."
+    if {part.corpus.name for part in ran.validation} & {use.name for use in results.plan.targets}:
+        yield "Every evaluation seed tested the same part of each target, so that the rest could judge trials."
 
 
 def _episodes(ran: Plan, results: Results) -> Iterator[str]:

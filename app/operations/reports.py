@@ -87,7 +87,7 @@ def _settings(store: Store, study: str, own: Results) -> dict[str, Any]:
     plan, spec = own.plan, studies.get_study(store, study).spec
     if not spec:
         return _imported(own)
-    whole = StudySpec.model_validate(spec).model_dump(mode="json", exclude={"name", "phonology"}, exclude_none=True)
+    whole = StudySpec.stored(spec).model_dump(mode="json", exclude={"name", "phonology"}, exclude_none=True)
     versions = {use.name: use.version for use in plan.corpora}
     return _flat(whole | {"version": versions}) | {"phonology": spec.get("phonology")}
 

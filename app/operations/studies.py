@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session, defer
 
 from signlab.app.errors import NotFoundError
-from signlab.app.store import Store, queue
+from signlab.app.store import Store, looks, queue
 from signlab.app.store.tables import Job, State, Study, StudyJob
 from signlab.app.viewer import only_study
 from signlab.models.fields import Name, Strict
 from signlab.models.reports import Failure
-from signlab.models.transfer.planning.plan import synthetic_mark
+from signlab.models.transfer.planning.plan import Plan, synthetic_mark
 
 
 class StudyRecord(BaseModel):
@@ -97,7 +97,10 @@ def cancel(store: Store, study: str) -> StudyDetail:
 
 def retry(store: Store, study: str) -> StudyDetail:
     with store.write() as db:
-        find(db, study).cancelled = False
+        row = find(db, study)
+        if row.cancelled and row.kind == "transfer":  # another size of it may have been looked at meanwhile
+            row.plan = row.plan | {"looks": looks.count_looks(db, Plan.model_validate(row.plan), study)}
+        row.cancelled = False
         queue.revive(db, db.scalars(select(StudyJob.job).where(StudyJob.study == study)).all())
     return get_study(store, study)
 

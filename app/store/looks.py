@@ -5,6 +5,7 @@ as much a look as adding donors is. See docs/statistics.md.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -14,12 +15,19 @@ from signlab.models.transfer.planning.plan import Plan, Series
 from signlab.models.transfer.report.text import level
 
 
+@dataclass(frozen=True)
+class _Earlier:
+    plan: Plan
+    replaced: bool  # by the plan whose looks are counted
+    cancelled: bool
+
+
 def count_looks(db: Session, plan: Plan, study: str | None = None) -> dict[str, int]:
     """By arm, which look this plan is, if not the first. `study` is the one whose plan it is about to replace."""
     donors = {donor.id for donor in plan.donors if donor.arm != plan.arms[0]}
     related = select(StudyJob.study).join(Need, Need.job == StudyJob.job).where(Need.needs.in_(donors))
     earlier = [
-        (other, row.id != study and not row.cancelled)
+        _Earlier(other, row.id == study, row.cancelled)
         for row in db.scalars(select(Study).where(Study.id.in_(related), Study.kind == "transfer"))
         if _episodes(other := Plan.model_validate(row.plan), 0) == _episodes(plan, 0)  # the same targets and k
     ]
@@ -35,16 +43,19 @@ def costs(looks: dict[str, int]) -> list[str]:
     ]
 
 
-def _look(db: Session, plan: Plan, arm: str, earlier: list[tuple[Plan, bool]]) -> int:
-    """`earlier` holds other plans, each with whether it will yet show its results."""
+def _look(db: Session, plan: Plan, arm: str, earlier: list[_Earlier]) -> int:
     sides = _sides(plan, arm)
     first, last = (_finished(db, sides, _episodes(plan, seed)) for seed in (0, max(e.eval_seed for e in plan.episodes)))
     seen = all(len({one.donor for one in side if one.id in first}) > 1 for side in sides)
-    looks = [look for other, goes_on in earlier if seen or goes_on for look in _looks_of(other, plan, sides)]
-    if repeated := [number for number, same_size in looks if same_size]:
-        return max(repeated)
-    if looks:
-        return 1 + max(number for number, _ in looks)
+    repeated, following = [], []
+    for other in earlier:
+        for number, same_size in _looks_of(other.plan, plan, sides):
+            if same_size and not other.cancelled:
+                repeated.append(number)
+            elif seen or not (other.cancelled or other.replaced):  # it has shown its results, or it will
+                following.append(number if same_size else number + 1)
+    if repeated or following:
+        return max(repeated or following)
     # No study tells of it, as after a deletion. If results exist and this plan adds to them, they were a look.
     return 2 if seen and any(one.id not in last for side in sides for one in side if _was_run(one, side, first)) else 1
 

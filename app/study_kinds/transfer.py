@@ -42,7 +42,7 @@ def _charts(store: Store, report: Report) -> Iterator[Chart]:
 
 
 def _fine_print(report: Report) -> FinePrint:
-    unfinished = report.warnings[:1] if report.missing_cells else []
+    unfinished = [report.answer] if report.searching else report.warnings[:1] if report.missing_cells else []
     uses = [part for use in (*report.donor_corpora.values(), *report.targets) for part in use.parts or [use]]
     hashes = list(dict.fromkeys(f"{use.title} has the hash {use.version}." for use in uses if use.version))
     stamp = report.synthetic_mark.capitalize() + (" data" if report.synthetic_mark.endswith("synthetic") else "")

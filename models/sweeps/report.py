@@ -60,7 +60,7 @@ def how_chosen(search: Search) -> str:
         pruned = sum(trial.pruned for trial in search.trials)
         pruning = f", of which {_PRUNERS[sweep.pruner]} stopped {pruned} after {EARLY_SHARE:.0%} of their epochs"
     if search.chosen is None:
-        return f"its settings are still being searched{how}, {search.basis}"
+        return f"no settings have been chosen yet{how}; trials are judged {search.basis}"
     chosen = point_text(search.trials[search.chosen].settings)
     return f"{chosen} was chosen {search.basis}, among {len(search.trials)} trials{how}{pruning}"
 

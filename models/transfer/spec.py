@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, ValidationError, WrapValidator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    model_validator,
+)
 
 from signlab.models.arms import ARMS, Arm, Invention, Stage, Tidy, registry
 from signlab.models.corpus.skeleton import NODES
@@ -142,8 +150,15 @@ class StudySpec(SweepOptions):
     donor_sizes: Annotated[Several[Annotated[float, Field(gt=0, le=1)]], Field(max_length=10)] = [1.0]
     phonology: dict[str, dict[str, str]] = Field({}, description="word -> feature -> value, for the donor corpus")
 
+    @classmethod
+    def stored(cls, given: Mapping[str, Any]) -> Self:
+        """The spec of a study that exists. It is not checked again, since its plug-ins may be gone by now."""
+        return cls.model_validate(given, context="stored")
+
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
+        if info.context == "stored":
+            return self
         for name in self.arm:
             if name not in self.arms:
                 raise InputError(f"arm.{name}: this arm is defined but not used. Add it to `arms`.")

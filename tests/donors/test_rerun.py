@@ -3,12 +3,15 @@
 import io
 import tomllib
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 
 from signlab.app.export import bundle
 from signlab.app.operations import transfer
+from signlab.models.arms import registry
 from signlab.models.corpus.synthetic import generate
+from signlab.models.recipes import PRESETS
 from tests.donors.test_donors import CORPORA, STUDY, done, lab, studied  # noqa: F401 (a fixture)
 from tests.service import add_corpus
 
@@ -55,3 +58,30 @@ def test_a_corpus_without_ids_keeps_its_version_on_the_way(new_lab):
         done(home, "corpora", data={"name": "c"}, files={"file": ("c.npz", data)})
         data = home.api.get("corpora/c/export").content
     assert len({home.api.get("corpora/c").json()["version"] for home in homes}) == 1
+
+
+def rerun_folder(lab, study, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(bundle, "drawn", lambda charts, _: [{"svg": b""} for _ in charts])
+    archive = zipfile.ZipFile(io.BytesIO(lab.api.get(f"studies/{study}/export").content))
+    return tomllib.loads(archive.read("rerun/spec.toml").decode()), archive.read("rerun/README.md").decode()
+
+
+def test_the_spec_asks_for_the_same_work_after_the_defaults_have_changed(lab, monkeypatch):  # noqa: F811
+    seeds = {"standard": 1, "best": 2, "pooled": 1}
+    study = lab.api.post("studies", json=SPEC | {"donor_seeds": seeds}).json()["id"]
+    smoke = PRESETS["smoke"]
+    changed = replace(smoke, training=replace(smoke.training, width=16), inputs={"tidy": ("trim",)})
+    monkeypatch.setitem(PRESETS, "smoke", changed)
+    spec, readme = rerun_folder(lab, study, monkeypatch)
+    assert spec["arms"] == ["standard as run", "best", "pooled"] and "`standard as run`" in readme
+    again = lab.api.post("studies", json=spec).json()["id"]
+    assert lab.api.get("jobs", params={"study": again}).json() == lab.api.get("jobs", params={"study": study}).json()
+
+
+def test_a_study_outlives_its_plug_in(lab, monkeypatch):  # noqa: F811
+    study = lab.api.post("studies", json=STUDY | {"arms": ["mine"], "arm": {"mine": {"encoder": "stgcn"}}}).json()["id"]
+    available = registry.available
+    monkeypatch.setattr(registry, "available", lambda kind: {k: v for k, v in available(kind).items() if k != "stgcn"})
+    spec, _ = rerun_folder(lab, study, monkeypatch)
+    assert "'stgcn' is not known" in lab.api.post("studies", json=spec).json()["detail"]
+    assert lab.api.get(f"studies/{study}/compare/{study}").json()["differences"] == []

@@ -79,6 +79,14 @@ def test_stopping_part_way_is_a_look(store):
     assert reports.report(store, study).gains[0].look == 2
 
 
+@pytest.mark.parametrize("again", ["retry", "submit"])
+def test_a_cancelled_study_is_a_further_look_once_a_smaller_one_was_seen(store, again):
+    studies.cancel(store, large := submit(store, donor_seeds=6))
+    assert looks(store, finish(store, submit(store))) == {}
+    large = studies.retry(store, large).id if again == "retry" else submit(store, donor_seeds=6)
+    assert looks(store, large) == {"mirrored": 2}
+
+
 def test_arms_that_share_donors_are_paired_in_every_row(store):
     changes = {"arms": ["standard", "mirrored-adaptation", "mirrored"], "donor_sizes": [0.5, 1]}
     report = reports.report(store, finish(store, submit(store, **changes, audit={"tracked": 0.5})))

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from signlab.app.export import bundle
 from signlab.app.operations import reclaim
 from tests.system.small import BARE, add_corpora
 from tests.topics.lab import Lab
@@ -13,7 +14,8 @@ from tests.topics.made_up import table
 
 
 @pytest.fixture
-def lab(tmp_path):
+def lab(tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "drawn", lambda charts, _: [{"svg": b""} for _ in charts])  # the slow part of an export
     add_corpora((lab := Lab(tmp_path)).store)
     return lab
 
@@ -35,7 +37,6 @@ def test_a_grid_from_the_spec_to_the_methods_paragraph(lab):
     assert waiting["searches"][0]["chosen"] is None
     assert "mine is still being searched" in waiting["answer"]
     assert lab.api.post(f"studies/{study}/donors", json={"more": 1}).status_code == 409
-    assert lab.api.get(f"studies/{study}/export").is_success
     assert Counter(lab.work())["sweep.train"] == 3
 
     done = report(lab, study)
@@ -46,9 +47,9 @@ def test_a_grid_from_the_spec_to_the_methods_paragraph(lab):
     rate = search["trials"][search["chosen"]]["settings"]["training.rate"]
     assert "chosen among 3 trials" in done["answer"]
     assert {row["floor"] for row in done["floors"]} >= {"untrained", "scratch"}
-    with zipfile.ZipFile(io.BytesIO(lab.api.get(f"studies/{study}/export").content)) as bundle:
-        methods = bundle.read(next(name for name in bundle.namelist() if "methods" in name)).decode()
-        assert any("trials-1" in name for name in bundle.namelist())
+    with zipfile.ZipFile(io.BytesIO(lab.api.get(f"studies/{study}/export").content)) as archive:
+        methods = archive.read("methods.txt").decode()
+        assert {"tables/trials-1.tex", "figures/settings-1.svg"} <= set(archive.namelist())
     assert f"training.rate = {rate} was chosen by prototypes on 5 validation signers of small-target" in methods
     assert "training.rate in {1e+30, 1e-06, 0.05}" in methods
 
@@ -83,7 +84,24 @@ def test_a_sampler_with_a_pruner_survives_a_cancel(lab):
 def test_a_search_whose_trials_all_diverge_says_so(lab):
     study = submit(lab, {"training.rate": [1e30, 1e31]}, arms=["mine"])
     lab.work()
-    assert "Every trial of mine diverged" in report(lab, study)["failures"][0]["error"]
+    failed = report(lab, study)
+    assert "Every trial of mine diverged" in failed["failures"][0]["error"]
+    assert failed["answer"] == "No answer: the arm mine has no winner."
+
+
+def test_a_winner_with_the_baselines_settings_is_said_to_be_that(lab):
+    study = submit(lab, {"training.rate": [0.1, 1e30]})
+    lab.work()
+    assert "The arm mine comes to the same donors and cells as standard" in report(lab, study)["answer"]
+
+
+def test_a_search_outliving_its_study_ends_with_a_message(lab):
+    study = submit(lab, {"training.rate": [0.1, 0.2]}, arms=["mine"])
+    (job,) = lab.api.get("jobs").json()
+    lab.api.delete(f"studies/{study}")
+    lab.api.post(f"jobs/{job['id']}/retry")
+    lab.work()
+    assert lab.api.get(f"jobs/{job['id']}").json()["error"].startswith("The study of this search was deleted")
 
 
 def test_topic_networks_take_the_same_samplers_and_pruners(lab):

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from signlab.app.store import cells, plans
 from signlab.app.store.tables import Study, StudyJob
 from signlab.models.donor import Donor
-from signlab.models.errors import DivergedError
+from signlab.models.errors import DivergedError, InputError
 from signlab.models.fewshot import adaptation
 from signlab.models.jobs import JobResult, PlannedJobs
 from signlab.models.sweeps.search import run_sweep
@@ -84,4 +84,6 @@ def score(job: RunningJob[ScoreTrial]) -> TrialScore:
 
 
 def _study(db: Session, job: RunningJob[SearchArm]) -> Study:
-    return db.scalars(select(Study).join(StudyJob).where(StudyJob.job == job.id)).one()
+    if (study := db.scalar(select(Study).join(StudyJob).where(StudyJob.job == job.id))) is None:
+        raise InputError("The study of this search was deleted. Submit it again: the trials that are done are kept.")
+    return study

@@ -13,8 +13,8 @@ router = APIRouter(prefix="/studies/{id}", tags=["cells"])
 
 @router.get("/arms")
 def list_arms(store: StoreOf, id: str) -> dict[str, ArmPlan]:
-    """Each arm's settings as they were resolved. `donor` is null where it is the study's."""
-    return reports.plan_of(store, id).settings
+    """Each arm's settings as they were resolved, once any search has ended. `donor` is null where it is the study's."""
+    return reports.plan_of(store, id).settled
 
 
 @router.get("/cells")

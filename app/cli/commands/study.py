@@ -80,7 +80,8 @@ def report(path: str, out: Path | None, with_donors: bool) -> None:
         if with_donors:
             if (record := client.get(path))["kind"] != "transfer" or record["state"] != "done":
                 raise InputError("--with-donors needs a transfer study that signlab ran to its end.")
-            convert(client, [donor["id"] for donor in document["donors"]])
+            own = client.get(f"{path}/arms")  # the donors of an arm that runs have joined are not in the home
+            convert(client, [donor["id"] for donor in document["donors"] if donor["arm"] in own])
         if out:
             with tempfile.TemporaryDirectory() as folder:
                 client.download(f"{path}/export", Path(folder) / "export.zip", donors=with_donors)

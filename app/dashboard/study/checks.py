@@ -13,20 +13,17 @@ from signlab.app.operations import reports
 from signlab.app.operations.studies import StudyDetail
 from signlab.models.transfer.report import tables
 from signlab.models.transfer.report.records import Advice
-from signlab.models.transfer.report.text import advised, level
+from signlab.models.transfer.report.text import advised, joined, level
 
 
 def render(view: TransferView) -> list[Any]:
     report, trained = view.report, view.record.kind == "transfer"
+    sizes = set(view.record.spec.get("donor_sizes", ()))
     unasked = [
         f"{what}: clone the study and add {key}."
         for what, key, asked in (
             ("To repeat the gains on well-tracked clips only", "audit = true", report.audits),
-            (
-                "To see the gain against donor size",
-                "donor_sizes = [0.5, 1.0]",
-                len({d.size for d in report.donors}) > 1,
-            ),
+            ("To see the gain against donor size", "donor_sizes = [0.5, 1.0]", sizes - {1}),
         )
         if trained and not asked
     ]
@@ -59,7 +56,7 @@ def more_donors(record: StudyDetail) -> Any:
     )
 
 
-def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
+def _advice(study: str, rows: list[Advice], trained: bool, searching: list[str]) -> Any:
     def add(more: int | None, look: int = 1) -> Any:
         if not (more and trained):
             return None
@@ -68,6 +65,8 @@ def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
         address = link("studies", study, "donors")
         return components.action(f"Add {more} to each arm", "POST", address, {"more": more}, confirm=question)
 
+    if searching:
+        return html.P(f"Donors can be added once the search of {joined(searching)} has a winner.")
     if not rows:
         return html.Div([html.P("The noise cannot be measured until each arm has two donors that differ."), add(2)])
     return components.table([], [[advised(row), add(row.more, row.next_look)] for row in rows], labels=1)
@@ -77,5 +76,5 @@ def _advice(study: str, rows: list[Advice], trained: bool) -> Any:
     Output("advice", "children"), Input("wanted-gain", "value"), Input("study-seen", "data"), State("advice-of", "data")
 )
 def _advise(gain: float | None, _: Any, of: list[Any]) -> Any:
-    study, trained = of
-    return _advice(study, reports.advice(current_store(), study, gain or None), trained)
+    store, (study, trained) = current_store(), of
+    return _advice(study, reports.advice(store, study, gain or None), trained, reports.plan_of(store, study).searching)

@@ -237,6 +237,11 @@ class Plan(BaseModel):
         """The arms whose search has not ended."""
         return [arm for arm, search in self.searches.items() if not search.trials]
 
+    @property
+    def settled(self) -> dict[str, ArmPlan]:
+        """`settings` without the arms whose search has not ended, for which its first point only stands in."""
+        return {arm: own for arm, own in self.settings.items() if arm not in self.searching}
+
     def donor_of(self, arm: str) -> CorpusUse | None:
         """What the arm's donors learnt from, where that is known."""
         own = self.settings[arm].donor if arm in self.settings else None

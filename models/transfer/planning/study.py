@@ -71,7 +71,8 @@ def plan_study(
             f"The arms learn from different corpora: {sizes_of}. A gain belongs to the corpus, with its size, signers "
             "and tracker, and not to its language alone. `words` can bring their sizes closer."
         )
-    taught = [pool for arm, pool in data.items() if plan.settings[arm].arm.phonology]
+    may_use = {arm for arm, sweep in sweeps.items() if "phonology" in sweep.space}
+    taught = [pool for arm, pool in data.items() if plan.settings[arm].arm.phonology or arm in may_use]
     plan.notes += [note for pool in dict.fromkeys(taught) for note in pool.notes()]
 
     planned, sizes = Planned(plan), sorted({1.0, *spec.donor_sizes}, reverse=True)

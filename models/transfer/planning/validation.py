@@ -1,5 +1,6 @@
 """The clips on which a search judges its trials. No signer of them is ever tested in the same study."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -64,11 +65,22 @@ def draw_validation(spec: StudySpec, selections: Mapping[str, Selection]) -> Dra
             f'clips for k = {shots[-1]}. Name a corpus to judge the trials on, as validation = ["NAME"].'
         )
     if not spec.validation:
-        drawn.notes.append(
-            "Every evaluation seed tests the same signers, about a third of each target, since the others judge the "
-            "search's trials. To test all signers in turn, name other corpora under `validation`."
-        )
+        drawn.notes += [_fixed_test_note(target) for target in targets if not _has_own_test(spec, target)]
     return drawn
+
+
+def _has_own_test(spec: StudySpec, target: Selection) -> bool:
+    return target.use.name in spec.test_signers or target.use.split_by == "official"
+
+
+def _fixed_test_note(target: Selection) -> str:
+    """It names the signers, since `test_signers` is how a notebook or a joining run meets the same episodes."""
+    name, unit, tested = target.use.name, target.use.split_by, np.unique(target.pool.group[target.pool.fixed_test])
+    named = "" if unit == "clip" else f", as with test_signers = {json.dumps(tested.tolist(), ensure_ascii=False)}"
+    return (
+        f"{name}: every evaluation seed tests the same {unit}s{named}, so that the others can judge a search's trials. "
+        "To test all in turn, name other corpora under `validation`."
+    )
 
 
 def _unseen(selection: Selection, targets: Sequence[Selection], donors: Sequence[Selection]) -> np.ndarray:

@@ -102,6 +102,7 @@ def scaling(results: Results) -> list[ScalingGain]:
         ScalingGain(**row, size=size, clips=clips[row["arm"], size])
         for size in (sizes if len(sizes) > 1 else [])
         for row in _rows(results, results.columns(None), size=size)
+        if clips[row["arm"], size]  # donors that were trained elsewhere have no sizes
     ]
 
 

@@ -249,6 +249,11 @@ class Report(StudyReport):
     cells: list[CellRecord]  # of the full-size donors on all clips
 
     @property
+    def searching(self) -> list[str]:
+        """The arms whose search has not ended. They have no donors yet, and the study has no floors."""
+        return [search.name for search in self.searches if search.chosen is None]
+
+    @property
     def donors_differ(self) -> bool:
         """Whether arms learnt from different corpora."""
         return len({use.name for use in self.donor_corpora.values()}) > 1

@@ -90,13 +90,14 @@ def answer(report: Report) -> str:
         overall = [row for row in overall if row.method == method]
         body = joined([f"{row.arm} {_finding(row)} {_figures(row)}" for row in overall])
         body = body and f"against {report.arms[0]} with {method_name(method)}, {body}"
-    if searching := [search.name for search in report.searches if search.chosen is None]:
-        state = "is still being searched" if report.state in ("queued", "running") else "has no winner"
-        return f"No answer yet: {joined([f'the arm {arm} {state}' for arm in searching])}."
+    goes_on = report.state in ("queued", "running")
+    if searching := report.searching:
+        lead, state = ("No answer yet", "is still being searched") if goes_on else ("No answer", "has no winner")
+        return f"{lead}: {joined([f'the arm {arm} {state}' for arm in searching])}."
     if not body:
         return (
             "No answer yet: each arm needs a donor with all its cells."
-            if report.state in ("queued", "running")
+            if goes_on
             else "No answer: too many cells are missing."
         )
     lead = ["so far"] if report.missing_cells else []
@@ -104,8 +105,8 @@ def answer(report: Report) -> str:
     if report.synthetic_mark == "synthetic":
         lead, remark = [*lead, "on synthetic data"], ""
     sentence = ", ".join([*lead, body]) if lead or len(report.arms) > 1 else f"the arm {body}"
-    rest = [*_disagreement(report, overall), *_looks(overall), *_searched(report), _against_floors(report)]
-    return " ".join(filter(None, [remark, f"{sentence[0].upper()}{sentence[1:]}.", *rest]))
+    rest = [*_disagreement(report, overall), *_looks(overall), *_searched(report), *_twins(report)]
+    return " ".join(filter(None, [remark, f"{sentence[0].upper()}{sentence[1:]}.", *rest, _against_floors(report)]))
 
 
 def _searched(report: Report) -> list[str]:
@@ -113,6 +114,16 @@ def _searched(report: Report) -> list[str]:
         f"The settings of {search.name} were chosen among {counted([len(search.trials)], 'trial')}, "
         "none of which met a test clip."
         for search in report.searches
+    ]
+
+
+def _twins(report: Report) -> list[str]:
+    """A sentence for each arm that has the baseline's very cells, as when a search chooses the baseline's settings."""
+    baseline, *others = ({cell.id for cell in report.cells if cell.arm == arm} for arm in report.arms)
+    return [
+        f"The arm {arm} comes to the same donors and cells as {report.arms[0]}, so there is nothing to compare."
+        for arm, own in zip(report.arms[1:], others, strict=True)
+        if not report.missing_cells and (own <= baseline or baseline <= own)
     ]
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from signlab.app.charts import results
 from signlab.app.charts.colours import SIDES
+from signlab.app.study_kinds.transfer import KIND
 from signlab.models.audit.playback import Playback
 from signlab.models.transfer.report.records import Report
 from signlab.models.transfer.report.tables import all_tables
@@ -56,7 +57,7 @@ def report(record: Report) -> str:
     """The answer, the gains over their noise floor, each donor's accuracy, and their tables."""
     from signlab.app.charts import paper  # Matplotlib is slow to load
 
-    stamp = "Synthetic data" if record.synthetic else ""
+    stamp = KIND.fine_print(record).stamp
     charts = [chart for chart in (results.gains(record), results.donors(record)) if chart.panels]
     figures = [(chart, base64.b64encode(paper.render(chart, stamp)["svg"]).decode()) for chart in charts]
     return _REPORT.render(report=record, figures=figures, tables=[t for t in all_tables(record) if t.name in _TABLES])

@@ -122,9 +122,9 @@ class Study(Report):
         main = cells[cells.floor.isna() & (cells["size"] == 1) & (cells.subset == "all")].reset_index(drop=True)
         settings = {}
         for name, own in arms.items():
-            corpus = own.get("donor") or (record.donor and dict(record.donor)) or {}
+            corpus = record.donor_corpora.get(name)
             columns = tables.settings_columns(own["arm"], own["training"], own["finetune"])
-            settings[name] = {"donor_corpus": corpus.get("name"), **columns}
+            settings[name] = {"donor_corpus": corpus and corpus.name, **columns}
         super().__init__(record, tables.with_settings(main, pd.DataFrame.from_dict(settings, "index")))
 
     @property

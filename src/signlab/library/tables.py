@@ -44,7 +44,7 @@ def frame(records: Iterable[BaseModel], kind: type[BaseModel]) -> pd.DataFrame:
             columns |= {f"{name}.{end}": float for end in Span.model_fields}
         elif get_origin(field.annotation) is not dict:
             columns[name] = float if float in types else "Int64" if {int, NoneType} == set(types) else None
-    rows = pd.json_normalize([record.model_dump() for record in records], max_level=1)
+    rows = pd.json_normalize([record.model_dump(mode="json") for record in records])
     order = [name for name in dict.fromkeys([*_KEYS, *columns]) if name in columns]
     return rows.reindex(columns=order).astype({name: dtype for name, dtype in columns.items() if dtype})
 
