@@ -22,6 +22,7 @@ from sqlalchemy import insert
 
 from signlab.app.store import Store
 from signlab.app.store.tables import Cell, Job, Study, StudyJob
+from signlab.models.transfer.jobs.donor import SavedDonor
 from signlab.models.transfer.planning.imported import COLUMNS, read_cells
 
 STUDIES, JOBS_A_STUDY, CLIENTS, PAUSE_SECONDS = 1000, 10, 20, 0.5
@@ -38,6 +39,7 @@ def fill(store: Store) -> None:
             series["id"] += study
         jobs = [f"{study}job{i}" for i in range(JOBS_A_STUDY)]
         done = {"kind": "donor.train", "params": {}, "gpu": False, "priority": 1, "state": "done", "progress": 1}
+        done["result"] = SavedDonor(weights="none.safetensors", channels=2, words=10).stored()
         with store.write() as db:
             db.execute(insert(Study), [{"id": study, "kind": "imported", "name": study, "spec": {}, "plan": own}])
             db.execute(insert(Job), [{"id": job, "title": job, "position": number, **done} for job in jobs])
