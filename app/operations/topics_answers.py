@@ -22,7 +22,8 @@ MAX_CHARACTERS = 200_000
 _POSE_KINDS = ("cartesian", "angular", "donor")
 _ARRAY_KINDS = ("precomputed", "cartesian", "angular")
 _KINDS_BY_SUFFIX = {".txt": ("text",), ".npy": _ARRAY_KINDS, ".h5": _ARRAY_KINDS, ".hdf5": _ARRAY_KINDS}
-_READS = {"text": "a transcript, as text or a .txt file", "precomputed": "features in a .npy or HDF5 file"}
+INPUTS = {"text": "a transcript (.txt)", "precomputed": "its features (.npy or HDF5)"}  # by the kind of features
+INPUTS |= dict.fromkeys(_POSE_KINDS, "a video, a zip of OpenPose JSON or a corpus .npz")
 
 
 class DetectorChoice(Strict):
@@ -86,7 +87,7 @@ def _chosen(store: Store, source: str, choice: DetectorChoice, suffix: str) -> s
             kinds = {run.id: spec.kind(run.features) for run in _ranked(topics.finished(db, source)[1], choice)}
     able = [detector for detector, kind in kinds.items() if kind in _KINDS_BY_SUFFIX.get(suffix.lower(), _POSE_KINDS)]
     if not able:
-        reads = {_READS.get(kind, "a video, OpenPose JSON or a corpus .npz") for kind in kinds.values()}
+        reads = {INPUTS[kind] for kind in kinds.values()}
         raise InputError(f"No detector here can read this input. Give {'; or '.join(sorted(reads))}.")
     return next((detector for detector in able if kinds[detector] == "precomputed"), able[0])
 

@@ -9,7 +9,13 @@ import numpy as np
 
 from signlab.models.corpus.skeleton import MIRROR, NODES
 
-FRAME_ARRAYS = ("xy", "z", "time", "recovered")
+# One frame's shape and type, and what stands in where some clips lack the array
+FRAME_ARRAYS: dict[str, tuple[tuple[int, ...], type, float]] = {
+    "xy": ((NODES, 2), np.float32, np.nan),
+    "z": ((NODES,), np.float32, np.nan),
+    "time": ((), np.float32, np.nan),
+    "recovered": ((2,), bool, False),
+}
 CLIP_ARRAYS = ("label", "signer", "clip_id", "aspect", "fps")
 _OTHER_SIDE = {"left": "right", "right": "left"}
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
@@ -103,8 +109,8 @@ class Corpus:
     def from_clips(cls, clips: Sequence[Clip], language: str = "", synthetic: bool = False) -> Self:
         """Join clips in their order. What only some of them have is blank in the others."""
 
-        def joined(name: str, shape: tuple[int, ...], blank: float, dtype: type) -> np.ndarray | None:
-            parts = [getattr(clip, name) for clip in clips]
+        def joined(name: str) -> Any:
+            (shape, dtype, blank), parts = FRAME_ARRAYS[name], [getattr(clip, name) for clip in clips]
             if all(part is None for part in parts):
                 return None
             filled = [
@@ -114,16 +120,13 @@ class Corpus:
 
         names = sorted({name for clip in clips for name in clip.columns})
         return cls(
-            xy=np.concatenate([clip.xy for clip in clips], dtype=np.float32),
+            **{name: joined(name) for name in FRAME_ARRAYS},
             offsets=_offsets(np.array([len(clip.xy) for clip in clips])),
             label=np.array([clip.label for clip in clips], str),
             signer=np.array([clip.signer for clip in clips], str),
             clip_id=np.array([clip.clip_id for clip in clips], str),
             aspect=np.array([clip.aspect for clip in clips], np.float32),
             fps=np.array([clip.fps for clip in clips], np.float32),
-            z=joined("z", (NODES,), np.nan, np.float32),
-            time=joined("time", (), np.nan, np.float32),
-            recovered=joined("recovered", (2,), False, bool),
             columns={name: np.array([clip.columns.get(name, "") for clip in clips], str) for name in names},
             language=language,
             synthetic=synthetic,

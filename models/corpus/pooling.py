@@ -8,16 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signlab.models.corpus import CLIP_ARRAYS, Corpus
-from signlab.models.corpus.skeleton import NODES
-
-# One frame's shape and type, and what stands in where a part lacks the array
-_FRAME_ARRAYS: dict[str, tuple[tuple[int, ...], type, float]] = {
-    "xy": ((NODES, 2), np.float32, np.nan),
-    "z": ((NODES,), np.float32, np.nan),
-    "time": ((), np.float32, np.nan),
-    "recovered": ((2,), bool, False),
-}
+from signlab.models.corpus import CLIP_ARRAYS, FRAME_ARRAYS, Corpus
 
 
 def pooled(corpora: Sequence[Corpus]) -> Corpus:
@@ -66,7 +57,7 @@ def concatenate(parts: Iterable[Corpus], folder: Path) -> Corpus:
     present, lengths, columns, languages, synthetic = set(), [], [], [], False
     per_clip: dict[str, list[np.ndarray]] = {name: [] for name in CLIP_ARRAYS}
     for part in parts:
-        for name, (shape, dtype, blank) in _FRAME_ARRAYS.items():
+        for name, (shape, dtype, blank) in FRAME_ARRAYS.items():
             if (array := getattr(part, name)) is None:
                 array = np.full((len(part.xy), *shape), blank)
             else:
@@ -82,7 +73,7 @@ def concatenate(parts: Iterable[Corpus], folder: Path) -> Corpus:
     offsets = np.concatenate([[0], *lengths]).cumsum().astype(np.int64)
     arrays_by_name = {name: np.concatenate(arrays) for name, arrays in per_clip.items()} | {
         name: np.memmap(folder / name, dtype, "r", shape=(int(offsets[-1]), *shape))
-        for name, (shape, dtype, _) in _FRAME_ARRAYS.items()
+        for name, (shape, dtype, _) in FRAME_ARRAYS.items()
         if name in present
     }
     return Corpus(

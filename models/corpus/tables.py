@@ -94,13 +94,10 @@ def read_table(
     """
     text = as_text(data, source)
     nearest: list[str] = []
-    for separator in SEPARATORS:
-        for line, cells in islice(_records(text, separator, strict=False), _HEADER_WITHIN):
-            columns = _columns(cells, aliases or {})
-            if set(required) <= set(columns):
-                return _below_header(text, separator, line, columns, source)
-            if _fit(columns, required) > _fit(nearest, required):
-                nearest = columns
+    for separator, line, columns in _possible_headers(text, aliases or {}):
+        if set(required) <= set(columns):
+            return _below_header(text, separator, line, columns, source)
+        nearest = max(nearest, columns, key=lambda names: (len(set(names) & set(required)), len(names)))
     if not nearest:
         raise InputError(f"{source} is empty. It needs the columns {', '.join(required)}.")
     missing = ", ".join(f"'{name}'" for name in required if name not in nearest)
@@ -110,11 +107,7 @@ def read_table(
 
 def has_columns(text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]] | None = None) -> bool:
     """Whether `read_table` would find its header in this start of a file."""
-    return any(
-        set(required) <= set(_columns(cells, aliases or {}))
-        for separator in SEPARATORS
-        for _, cells in islice(_records(text, separator, strict=False), _HEADER_WITHIN)
-    )
+    return any(set(required) <= set(columns) for _, _, columns in _possible_headers(text, aliases or {}))
 
 
 def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "The table") -> Table:
@@ -152,16 +145,15 @@ def as_text(data: bytes | str, source: str) -> str:
         raise InputError(f"{source}, line {line}: this is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
 
 
-def _fit(columns: Sequence[str], required: Sequence[str]) -> tuple[int, int]:
-    return len(set(columns) & set(required)), len(columns)
-
-
-def _columns(headings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> list[str]:
-    columns = [column_key(heading) for heading in headings]
-    for name, others in aliases.items():
-        if name not in columns and (other := next((other for other in others if other in columns), None)):
-            columns[columns.index(other)] = name
-    return columns
+def _possible_headers(text: str, aliases: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, int, list[str]]]:
+    """The first rows under each separator: that separator, the row's line, and its cells as column names."""
+    for separator in SEPARATORS:
+        for line, cells in islice(_records(text, separator, strict=False), _HEADER_WITHIN):
+            columns = [column_key(heading) for heading in cells]
+            for name, others in aliases.items():
+                if name not in columns and (other := next((other for other in others if other in columns), None)):
+                    columns[columns.index(other)] = name
+            yield separator, line, columns
 
 
 def _below_header(text: str, separator: str, header_line: int, columns: list[str], source: str) -> Table:

@@ -7,7 +7,7 @@ time. All its settings are chosen by cross-validation, so it is fitted on the tr
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -20,26 +20,10 @@ from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.floors import fit_words, words_from_arrays, words_to_arrays
 from signlab.models.topics.folds import Fold
 from signlab.models.topics.kernel import KernelRidge
+from signlab.models.topics.sentences import SentenceEncoder
 
 
-class Encoder(Protocol):
-    """What `best` needs of a sentence encoder."""
-
-    @property
-    def version(self) -> EncoderVersion:
-        """All that decides its vectors."""
-
-    def embed(self, transcript: str) -> np.ndarray:
-        """(passages, width): a vector for each passage of the transcript."""
-
-    def parameters(self) -> int:
-        """The number of the model's parameters."""
-
-    def flops(self, transcript: str) -> int:
-        """The operations that embedding this transcript takes."""
-
-
-def _summary(sample: Sample, encoders: Sequence[Encoder]) -> list[np.ndarray]:
+def _summary(sample: Sample, encoders: Sequence[SentenceEncoder]) -> list[np.ndarray]:
     if isinstance(sample, str):
         return [encoder.embed(sample).mean(axis=0) for encoder in encoders]
     frames = sample.astype(np.float32)
@@ -51,7 +35,7 @@ class Best(Detector):
     """A kernel ridge classifier, with the sentence encoders and TF-IDF weights that summarise a transcript for it."""
 
     classifier: KernelRidge
-    encoders: Sequence[Encoder]
+    encoders: Sequence[SentenceEncoder]
     words: TfidfVectorizer | None
 
     @classmethod
@@ -61,7 +45,7 @@ class Best(Detector):
         labels: np.ndarray,
         topics: int,
         folds: Sequence[Fold],
-        encoders: Sequence[Encoder] = (),
+        encoders: Sequence[SentenceEncoder] = (),
     ) -> tuple[Self, list[Trial]]:
         """The fitted detector, and every trial. The samples are read one at a time. Transcripts need `encoders`."""
         summaries, transcripts = [], []
@@ -99,7 +83,7 @@ class Best(Detector):
         return {**self.classifier.to_arrays(), **words, "versions": versions}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, encoder: Callable[[EncoderVersion], Encoder]) -> Self:
+    def from_arrays(cls, arrays: Arrays, encoder: Callable[[EncoderVersion], SentenceEncoder]) -> Self:
         """The detector that `to_arrays` saved. `encoder` loads a sentence encoder."""
         if "versions" in arrays:
             versions = [EncoderVersion(**version) for version in json.loads(str(arrays["versions"]))]

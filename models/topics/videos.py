@@ -18,10 +18,6 @@ class Videos:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, chosen: np.ndarray) -> Self:
-        """Only the videos at these positions."""
-        return type(self)(lambda i: self.read(int(chosen[i])), self.lengths[chosen], self.labels[chosen])
-
     @classmethod
     def in_memory(cls, arrays: Sequence[np.ndarray], labels: np.ndarray) -> Self:
         """From features that are already loaded."""

@@ -62,7 +62,7 @@ class Dataset:
         if pieces is not None:
             return Videos.in_memory([pieces.encode(text) for text in self.texts(chosen)], self.labels_of(chosen))
         lengths = np.array([array["steps"] for array in self.arrays or []])
-        return Videos(self._frames, lengths, np.array(self.labels, np.int64)).take(chosen)
+        return Videos(lambda i: self._frames(chosen[i]), lengths[chosen], self.labels_of(chosen))
 
     def _frames(self, video: int) -> np.ndarray:
         """Mapped only while it is in use, so that memory does not grow with the corpus."""

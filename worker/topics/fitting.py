@@ -1,7 +1,6 @@
 """The jobs that train. A trial never reads the test videos; a finished detector reads them once."""
 
 import shutil
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -109,9 +108,8 @@ def _trained(job: RunningJob[TrainingParams], dataset: Dataset, settings: Settin
             job.advance(share, epoch.number, metrics, files.put(checkpoint))
 
         if job.checkpoint:
-            with suppress(FileNotFoundError):  # then it starts again
-                shutil.copyfile(files.local(job.checkpoint), checkpoint)
-                job.log("Resumed from the last finished epoch.")
+            shutil.copyfile(files.local(job.checkpoint), checkpoint)
+            job.log("Resumed from the last finished epoch.")
         torch.set_flush_denormal(True)  # an LSTM's fading gradients otherwise slow the CPU severalfold
         try:
             network, history = train(

@@ -17,12 +17,6 @@ from signlab.models.errors import InputError
 from signlab.models.topics.jobs import FindTopic, TopicAnswer
 from signlab.models.topics.spec import FEATURES
 
-_FILES = {
-    "text": "a transcript (.txt)",
-    "precomputed": "its features (.npy or HDF5)",
-    **dict.fromkeys(("cartesian", "angular", "donor"), "a video, a zip of OpenPose JSON or a corpus .npz"),
-}
-
 
 def render(view: TopicView) -> list[Any]:
     result, control = view.pick([r for r in view.report.results if r.architecture != "majority"] or view.report.results)
@@ -41,7 +35,7 @@ def render(view: TopicView) -> list[Any]:
             "Try a new one",
             html.Div(control, className="controls"),
             *(typing if kind == "text" else []),
-            drop_zone(view.store, f"Drop {_FILES[kind]} here", route, address + "&job={id}"),
+            drop_zone(view.store, f"Drop {topics_answers.INPUTS[kind]} here", route, address + "&job={id}"),
             caption="The run that did best on validation answers. An uploaded video is removed once it has been read.",
         ),
     ]

@@ -26,22 +26,20 @@ _PRESETS = {
 
 
 def _dropdown(key: str, options: dict[str, str], **more: Any) -> dcc.Dropdown:
-    listed: Any = [{"label": label, "value": value} for value, label in options.items()]
-    return dcc.Dropdown(listed, TopicSpec.model_fields[key].default, id=f"topics-new-{key}", **more)
+    return dcc.Dropdown(options, TopicSpec.model_fields[key].default, id=f"topics-new-{key}", **more)
 
 
 def render(store: Store) -> Any:
     features = {name: topic_text.name(name) for name in ("text", "cartesian", "angular", "i3d", "donor")}
     architectures = {name: topic_text.name(name) for name in get_args(Architecture)}
+    trained = {donor.id: donor.title for donor in donors.list_donors(store, kept_first=True)}
     fields = [
         components.field("Name", dcc.Input(id="topics-new-name", placeholder="the table's")),
         components.field(
             "Or a table on the server", dcc.Input(id="topics-new-data"), "Below SIGNLAB_IMPORT_ROOTS, beside its files."
         ),
         components.field(
-            "Features",
-            _dropdown("features", features, multi=True),
-            "I3D is any features computed elsewhere.",
+            "Features", _dropdown("features", features, multi=True), "I3D is any features computed elsewhere."
         ),
         components.field(
             "Architectures",
@@ -50,9 +48,7 @@ def render(store: Store) -> Any:
         ),
         components.field("Preset", _dropdown("preset", _PRESETS, clearable=False)),
         components.field("Runs", dcc.Input(id="topics-new-runs", type="number", value=3, min=1, max=20, step=1)),
-        components.field(
-            "Donor", _dropdown("donor", {d.id: d.title for d in donors.list_donors(store)}), "For donor features."
-        ),
+        components.field("Donor", _dropdown("donor", trained), "For donor features."),
     ]
     return components.card(
         "New topic study",
