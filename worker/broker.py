@@ -83,7 +83,7 @@ class Broker:
             without_gossip=True,
         ).start()
 
-    def tidy(self) -> None:
+    def remove_delivered(self) -> None:
         """kombu keeps delivered messages for ever."""
         if self.file:
             self._execute("DELETE FROM kombu_message WHERE NOT visible")

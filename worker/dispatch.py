@@ -45,7 +45,7 @@ class Dispatcher:
             )
             for lease in leases.expired(db):
                 lease.lose(db, "Its worker stopped answering.")
-        self.broker.tidy()
+        self.broker.remove_delivered()
         self.sweeper.sweep_if_due()
 
     def _send(self) -> None:

@@ -7,7 +7,7 @@ from signlab.app.charts import colours
 from signlab.app.charts.records import Axis, Chart, Line, Mark, Panel, Points, Symbol
 from signlab.app.operations.topics import SearchCurves
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.report import Result, TopicReport
+from signlab.models.topics.report import TopicReport, TopicResult
 
 COLOURS = {
     "lstm": colours.BLUE,
@@ -21,7 +21,7 @@ _SYMBOLS: list[Symbol] = ["circle", "square", "triangle-up", "diamond", "cross"]
 _ACCURACY = "Test accuracy (%)"
 
 
-def _described(result: Result) -> str:
+def _described(result: TopicResult) -> str:
     return f"{topic_text.label(result)}\n{result.accuracy:.1f}% ({result.low:.1f} to {result.high:.1f})"
 
 

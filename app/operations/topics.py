@@ -23,7 +23,7 @@ from signlab.models.jobs import new_id
 from signlab.models.sweeps.report import point_text
 from signlab.models.topics.detector import Attention, TopicScore
 from signlab.models.topics.jobs import FitDetector, PlanTopics, RunNetwork, TestedDetector, TopicPlan, TryNetwork
-from signlab.models.topics.report import Data, Run, TopicReport, findings
+from signlab.models.topics.report import DetectorRun, TopicData, TopicReport, findings
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import TopicSpec
 
@@ -99,13 +99,13 @@ def report(store: Store, study: str) -> TopicReport:
     )
 
 
-def finished(db: Session, study: str) -> tuple[Data | None, list[Run]]:
+def finished(db: Session, study: str) -> tuple[TopicData | None, list[DetectorRun]]:
     """What is known of the study's videos, and its finished runs in the spec's order."""
     if not (plan := _plan(db, study)):
         return None, []
     done = db.execute(select(Job.id, Job.result).where(Job.id.in_([run.id for run in plan.runs]), Job.state == "done"))
     outcomes = {key: TestedDetector.model_validate(result).run for key, result in done}
-    return plan.data, [Run(**dict(run), **vars(outcomes[run.id])) for run in plan.runs if run.id in outcomes]
+    return plan.data, [DetectorRun(**dict(run), **vars(outcomes[run.id])) for run in plan.runs if run.id in outcomes]
 
 
 def searches(store: Store, study: str) -> list[SearchCurves]:

@@ -15,7 +15,7 @@ from signlab.models.errors import InputError, listing
 from signlab.models.fields import Name, Strict
 from signlab.models.sweeps.trials import winner
 from signlab.models.topics.jobs import FindTopic
-from signlab.models.topics.report import Run
+from signlab.models.topics.report import DetectorRun
 from signlab.models.topics.spec import Architecture, TopicSpec
 
 MAX_CHARACTERS = 200_000
@@ -92,7 +92,7 @@ def _chosen(store: Store, source: str, choice: DetectorChoice, suffix: str) -> s
     return next((detector for detector in able if kinds[detector] == "precomputed"), able[0])
 
 
-def _ranked(runs: list[Run], choice: DetectorChoice) -> list[Run]:
+def _ranked(runs: list[DetectorRun], choice: DetectorChoice) -> list[DetectorRun]:
     """Best on validation first, ties going to the surer search. The majority class ignores its input, so is last."""
     if not runs:
         raise ConflictError("This study has no trained detector yet.")

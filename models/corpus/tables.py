@@ -68,7 +68,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class DelimitedTable:
     """The columns and rows of a delimited file."""
 
     columns: list[str]  # as `column_key` spells them, after aliases
@@ -86,7 +86,7 @@ def read_table(
     required: Sequence[str],
     source: str = "The table",
     aliases: Mapping[str, Sequence[str]] | None = None,
-) -> Table:
+) -> DelimitedTable:
     """The rows below the first row that names all `required` columns.
 
     `aliases` gives other names for a column, best first; they count only where the table lacks the column.
@@ -110,7 +110,7 @@ def has_columns(text: str, required: Sequence[str], aliases: Mapping[str, Sequen
     return any(set(required) <= set(columns) for _, _, columns in _possible_headers(text, aliases or {}))
 
 
-def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "The table") -> Table:
+def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "The table") -> DelimitedTable:
     """A table without a header, whose first columns are these. Rows with fewer cells, such as a title, are passed."""
     text = as_text(data, source)
 
@@ -119,7 +119,7 @@ def read_headerless(data: bytes | str, columns: Sequence[str], source: str = "Th
         named = ((line, dict(zip(columns, cells, strict=False))) for line, cells in records)
         return [Row(cells, line, source, separator) for line, cells in named if len(cells) == len(columns)]
 
-    return Table(list(columns), max(map(full_rows, SEPARATORS), key=len))
+    return DelimitedTable(list(columns), max(map(full_rows, SEPARATORS), key=len))
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
@@ -156,7 +156,7 @@ def _possible_headers(text: str, aliases: Mapping[str, Sequence[str]]) -> Iterat
             yield separator, line, columns
 
 
-def _below_header(text: str, separator: str, header_line: int, columns: list[str], source: str) -> Table:
+def _below_header(text: str, separator: str, header_line: int, columns: list[str], source: str) -> DelimitedTable:
     named = [name for name in columns if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
         raise InputError(f"{source}, line {header_line}: the column {listing(twice)} appears twice. Remove one.")
@@ -175,7 +175,7 @@ def _below_header(text: str, separator: str, header_line: int, columns: list[str
         if any(cells[len(columns) :]):
             raise row.error(f"{len(cells)} cells under {len(columns)} columns. Quote cells that hold '{separator}'.")
         rows.append(row)
-    return Table(named, rows)
+    return DelimitedTable(named, rows)
 
 
 class _BadQuote(Exception):

@@ -11,8 +11,8 @@ from signlab.models.sweeps.space import Sweep
 from signlab.models.sweeps.trials import Trial
 from signlab.models.topics.detector import Attention, TopicScore
 from signlab.models.topics.encoders import EncoderVersion
-from signlab.models.topics.report import Data, Outcome
-from signlab.models.topics.settings import Settings
+from signlab.models.topics.report import Outcome, TopicData
+from signlab.models.topics.settings import NetworkSettings
 from signlab.models.topics.spec import Kind, Value
 
 Format = Literal["video", "openpose", "corpus", "npy", "hdf5"]
@@ -50,7 +50,7 @@ class PlannedDetector(Record):
 class TopicPlan(JobResult):
     """What is known of a study's videos, and its detectors in the spec's order."""
 
-    data: Data
+    data: TopicData
     runs: list[PlannedDetector]
 
 
@@ -164,7 +164,7 @@ class EmbedTranscripts(JobParams, _WithEncoder):
         return super().key() if self.encoder.revision else new_id()
 
 
-class Validation(Record):
+class ValidationScores(Record):
     """A network's figures at its best epoch; None if its training diverged."""
 
     validation_accuracy: float | None = None
@@ -175,9 +175,9 @@ class Validation(Record):
 class TrainedNetwork(JobResult):
     """A network that has not met the test videos. One that diverged has no `detector`."""
 
-    validation: Validation
+    validation: ValidationScores
     detector: File | None = None
-    settings: Settings | None = None
+    settings: NetworkSettings | None = None
 
 
 class TrainingParams(JobParams):
@@ -192,7 +192,7 @@ class TryNetwork(TrainingParams):
 
     kind, Result, revision, gpu = "topics.trial", TrainedNetwork, 1, True
 
-    settings: Settings
+    settings: NetworkSettings
 
 
 class SearchedNetwork(JobResult):
@@ -208,7 +208,7 @@ class SearchNetwork(TrainingParams):
 
     kind, Result, revision = "topics.search", SearchedNetwork, 1
 
-    settings: Settings  # each point of the sweep changes some of them
+    settings: NetworkSettings  # each point of the sweep changes some of them
     sweep: Sweep
 
 

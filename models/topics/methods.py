@@ -7,7 +7,7 @@ from signlab.models.sweeps.report import how_chosen
 from signlab.models.topics import text
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.jobs import FeatureRecipe
-from signlab.models.topics.report import Result, TopicReport
+from signlab.models.topics.report import TopicReport, TopicResult
 from signlab.models.topics.settings import NETWORKS
 
 _LIFTING = "any without depth were lifted after Zelinka and Kanis (2020)"
@@ -57,11 +57,11 @@ def _sentences(report: TopicReport, recipes: Mapping[str, FeatureRecipe]) -> Ite
     yield from report.warnings
 
 
-def _source(result: Result) -> str:
+def _source(result: TopicResult) -> str:
     return "transcripts" if result.features == "text" else f"the features '{text.name(result.features)}'"
 
 
-def _network(result: Result) -> str:
+def _network(result: TopicResult) -> str:
     settings, runs = result.settings, len(result.detectors)
     parts = [f"{text.count(result.parameters)} parameters"]
     if result.features == "text":
@@ -75,7 +75,7 @@ def _network(result: Result) -> str:
     return f"{network} was trained {seeds}"
 
 
-def _kernel_ridge(result: Result) -> str:
+def _kernel_ridge(result: TopicResult) -> str:
     summary, kernel = "their mean and maximum over time", "exp(sharpness × (cosine − 1))"
     if result.features == "text":
         names = f" ({'; '.join(map(_encoder, result.encoders))})" if result.encoders else ""

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from signlab.models.topics import layers
-from signlab.models.topics.settings import Settings
+from signlab.models.topics.settings import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Lstm(Network):
     Each direction is its own module and sees its padding last: packed sequences miss the CPU's fused kernel.
     """
 
-    def __init__(self, shape: Shape, s: Settings) -> None:
+    def __init__(self, shape: Shape, s: NetworkSettings) -> None:
         super().__init__()
         self.embed, inputs = _input_layer(shape, s.embedding)
         widths = [inputs] + [2 * s.width] * (s.layers - 1)
@@ -102,7 +102,7 @@ class Subsampler(nn.Module):
 class Transformer(Network):
     """A Transformer encoder over pieces or subsampled frames, read by attention pooling or a class token."""
 
-    def __init__(self, shape: Shape, s: Settings) -> None:
+    def __init__(self, shape: Shape, s: NetworkSettings) -> None:
         super().__init__()
         self.positions = s.positions
         self.embed, _ = _input_layer(shape, s.width)
@@ -150,7 +150,7 @@ class Transformer(Network):
 class CrossAttentionLayer(nn.Module):
     """Pre-norm attention of queries over inputs, then a feed-forward."""
 
-    def __init__(self, query_width: int, input_width: int, s: Settings) -> None:
+    def __init__(self, query_width: int, input_width: int, s: NetworkSettings) -> None:
         super().__init__()
         self.query_residual = s.query_residual
         self.query_norm = nn.LayerNorm(query_width)
@@ -174,7 +174,7 @@ class CrossAttentionLayer(nn.Module):
 class Perceiver(Network):
     """PerceiverIO: learnt latents attend to the input and to each other, and one learnt query reads them."""
 
-    def __init__(self, shape: Shape, s: Settings) -> None:
+    def __init__(self, shape: Shape, s: NetworkSettings) -> None:
         super().__init__()
         self.positions, self.blocks = s.positions, s.blocks
         self.embed, inputs = _input_layer(shape, s.embedding)
@@ -213,7 +213,7 @@ class Perceiver(Network):
         return (over_latents @ over_input)[:, 0]
 
 
-def build(architecture: str, shape: Shape, settings: Settings) -> Network:
+def build(architecture: str, shape: Shape, settings: NetworkSettings) -> Network:
     """An untrained network of this architecture."""
     settings.check(architecture)
     return {"lstm": Lstm, "transformer": Transformer, "perceiver": Perceiver}[architecture](shape, settings)

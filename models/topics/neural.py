@@ -12,7 +12,7 @@ from signlab.models.topics import flops
 from signlab.models.topics.detector import Arrays, Attention, Detector, Sample
 from signlab.models.topics.networks import Network, Shape, build
 from signlab.models.topics.pieces import Pieces
-from signlab.models.topics.settings import Settings
+from signlab.models.topics.settings import NetworkSettings
 from signlab.models.topics.training import padded
 
 MOST_STRETCHES = 400  # of attention, so that an answer stays small however long the video
@@ -24,7 +24,7 @@ class NeuralDetector(Detector):
 
     architecture: str
     shape: Shape
-    settings: Settings
+    settings: NetworkSettings
     network: Network
     pieces: Pieces | None = None
 
@@ -73,7 +73,7 @@ class NeuralDetector(Detector):
     def from_arrays(cls, arrays: Arrays, device: str = "cpu") -> Self:
         """The detector that `to_arrays` saved."""
         architecture, shape, settings = json.loads(str(arrays["design"]))
-        shape, settings = Shape(**shape), Settings(**settings)
+        shape, settings = Shape(**shape), NetworkSettings(**settings)
         network = build(architecture, shape, settings)
         network.load_state_dict({name: torch.from_numpy(arrays[f"weights/{name}"]) for name in network.state_dict()})
         pieces = Pieces(arrays["pieces"].tobytes()) if "pieces" in arrays else None

@@ -23,7 +23,7 @@ _CPU = {
 _SMOKE = _CPU | dict.fromkeys(("width", "embedding", "feed_forward", "convolution", "attention_width"), 16)
 _SMOKE |= {"heads": 2, "cross_heads": 2, "latents": 4, "vocabulary": 1000, "epochs": 3, "warmup": 5}
 
-# Differences from `Settings`. Those of "paper" give the parameter counts of the paper's Table 2.
+# Differences from `NetworkSettings`. Those of "paper" give the parameter counts of the paper's Table 2.
 _SHARED: dict[str, Mapping[str, Any]] = {"paper": {}, "cpu": _CPU, "smoke": _SMOKE}
 _BY_ARCHITECTURE: dict[tuple[str, str], Mapping[str, Any]] = {
     ("paper", "lstm"): {"layers": 2, "width": 512},
@@ -102,7 +102,7 @@ _NEAREST_TO = {"cartesian": "cartesian-mp", "angular": "angular-mp"}
 
 
 def preset_settings(preset: str, architecture: str, features: str) -> dict[str, Any]:
-    """The preset's differences from `Settings`."""
+    """The preset's differences from `NetworkSettings`."""
     if preset == "authors":
         features = _NEAREST_TO.get(features, features if features in _AUTHORS[architecture] else "i3d")
         names = [*_AUTHORS_COLUMNS[architecture].split(), "learning_rate", "weight_decay", "updates"]

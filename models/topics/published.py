@@ -26,7 +26,7 @@ _TEST_VIDEOS_BY_TOPIC = [5, 6, 7, 8, 13, 15, 17, 21, 24, 33]
 
 
 @dataclass(frozen=True)
-class Published:
+class PaperResult:
     """The paper's figures for one architecture and kind of features."""
 
     architecture: str
@@ -39,7 +39,7 @@ class Published:
 
 
 PUBLISHED = [
-    Published(architecture, features, *accuracy, round(millions * 1e6), round(billions * 1e9), ratio)
+    PaperResult(architecture, features, *accuracy, round(millions * 1e6), round(billions * 1e9), ratio)
     for features, row in _ACCURACY.items()
     for architecture, accuracy, (millions, billions, ratio) in zip(
         NETWORKS, row, _COST[features.split("-")[0]], strict=True

@@ -14,7 +14,7 @@ from signlab.models.sweeps.space import Sweep
 from signlab.models.sweeps.trials import Trial, winner
 from signlab.models.topics.encoders import EncoderVersion
 from signlab.models.topics.folds import LeftOut
-from signlab.models.topics.published import PUBLISHED, Published, is_how2sign
+from signlab.models.topics.published import PUBLISHED, PaperResult, is_how2sign
 from signlab.models.topics.settings import NETWORKS
 
 _UNFINISHED = "No detector has finished."
@@ -27,7 +27,7 @@ _CONSTRUCTED_NOTE = "The videos are constructed. These figures say nothing about
 
 
 @dataclass(frozen=True)
-class Data:
+class TopicData:
     """What the report needs to know of a study's videos."""
 
     topics: list[str]
@@ -58,7 +58,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run(Outcome):
+class DetectorRun(Outcome):
     """A trained detector's outcome, with its place in the study."""
 
     id: str
@@ -89,7 +89,7 @@ class DetectorScore:
 
 
 @dataclass(frozen=True)
-class Result:
+class TopicResult:
     """One architecture on one kind of features, over all its runs."""
 
     architecture: str
@@ -104,7 +104,7 @@ class Result:
     flops: int
     flops_steps: int | None
     over_floor: FloorGain | None
-    published: Published | None
+    published: PaperResult | None
     detectors: list[DetectorScore]
     settings: dict[str, Any]
     search: list[Trial]
@@ -129,8 +129,8 @@ class TopicReport(StudyReport):
     notes: list[str] = []
     warnings: list[str] = []
     failures: list[Failure] = []
-    results: list[Result] = []
-    published: list[Published] = []  # empty unless the test videos are How2Sign's
+    results: list[TopicResult] = []
+    published: list[PaperResult] = []  # empty unless the test videos are How2Sign's
 
     @property
     def test_videos(self) -> str:
@@ -149,11 +149,11 @@ def macro_f1(counts: np.ndarray) -> float:
     return 100 * float(np.mean(2 * np.diag(counts)[totals > 0] / totals[totals > 0]))
 
 
-def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
+def findings(data: TopicData, runs: Sequence[DetectorRun]) -> dict[str, Any]:
     """The fields of a `TopicReport` that come from the data and the runs so far."""
     labels = np.array(data.test_labels)
     how2sign = is_how2sign(data.test_labels) and not data.constructed
-    groups: dict[tuple[str, str], list[Run]] = {}
+    groups: dict[tuple[str, str], list[DetectorRun]] = {}
     for run in runs:
         groups.setdefault((run.architecture, run.features), []).append(run)
     floors = {"majority": np.full(len(labels), data.commonest)}
@@ -173,7 +173,7 @@ def findings(data: Data, runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def leader(results: Sequence[Result]) -> Result:
+def leader(results: Sequence[TopicResult]) -> TopicResult:
     """The result that is best on validation. The best of several test figures would flatter."""
     return max(results, key=lambda result: result.validation_accuracy)
 
@@ -182,7 +182,7 @@ def _test_videos(videos: dict[str, int], constructed: bool) -> str:
     return f"{videos['test']} constructed test videos" if constructed else f"{videos['test']} test videos"
 
 
-def _notes(data: Data, results: list[Result], how2sign: bool) -> list[str]:
+def _notes(data: TopicData, results: list[TopicResult], how2sign: bool) -> list[str]:
     notes = [_CONSTRUCTED_NOTE] if data.constructed else [_HOW2SIGN_NOTE, _PAPER_NOTE] if how2sign else []
     notes += data.notes
     if left_out := next((result.left_out for result in results if result.left_out), None):
@@ -197,7 +197,7 @@ def _notes(data: Data, results: list[Result], how2sign: bool) -> list[str]:
     return notes
 
 
-def _answer(results: list[Result], data: Data, majority: float) -> str:
+def _answer(results: list[TopicResult], data: TopicData, majority: float) -> str:
     top, videos = leader(results), _test_videos(data.videos, data.constructed)
     tfidf = next((result for result in results if result.architecture == "tfidf" and result is not top), None)
     beside = f"TF-IDF on the transcripts gives {tfidf.accuracy:.1f}%. " if tfidf else ""
@@ -208,7 +208,9 @@ def _answer(results: list[Result], data: Data, majority: float) -> str:
     )
 
 
-def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], published: list[Published]) -> Result:
+def _result(
+    runs: list[DetectorRun], data: TopicData, floors: dict[str, np.ndarray], published: list[PaperResult]
+) -> TopicResult:
     first, labels = runs[0], np.array(data.test_labels)
     correct = 100.0 * (np.array([run.predictions for run in runs]) == labels)  # (runs, videos)
     accuracies = correct.mean(axis=1)
@@ -217,7 +219,7 @@ def _result(runs: list[Run], data: Data, floors: dict[str, np.ndarray], publishe
     floor = "tfidf" if first.features == "text" and "tfidf" in floors and first.architecture != "tfidf" else "majority"
     row = (first.architecture, data.paper_rows.get(first.features))
     low, high = wilson(float(accuracies.mean()) / 100, len(labels))
-    return Result(
+    return TopicResult(
         first.architecture,
         first.features,
         accuracy=float(accuracies.mean()),

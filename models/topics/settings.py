@@ -10,7 +10,7 @@ _MAY_BE_ZERO = (*_SHARES, "weight_decay", "warmup", "crop", "updates")
 
 
 @dataclass(frozen=True)
-class Settings:
+class NetworkSettings:
     """A network's sizes and how it is trained. A step is one frame, or one piece of a transcript."""
 
     layers: int = 1

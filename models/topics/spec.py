@@ -9,7 +9,7 @@ from signlab.models.errors import InputError, choices
 from signlab.models.fields import Name, Several
 from signlab.models.sweeps.space import Point, Space, Sweep, SweepOptions
 from signlab.models.topics import presets
-from signlab.models.topics.settings import NETWORKS, Settings
+from signlab.models.topics.settings import NETWORKS, NetworkSettings
 
 Architecture = Literal["lstm", "transformer", "perceiver", "tfidf", "majority", "best"]
 Network = Literal["lstm", "transformer", "perceiver"]
@@ -87,7 +87,7 @@ class TopicSpec(SweepOptions):
         """Each (architecture, features) to be trained."""
         return [(a, f) for f in self.features for a in self.architectures if a != "tfidf" or f == "text"]
 
-    def candidates(self, architecture: str, features: str) -> list[tuple[Point, Settings]]:
+    def candidates(self, architecture: str, features: str) -> list[tuple[Point, NetworkSettings]]:
         """The points that stand for this network's search, each with all its settings."""
         base = presets.preset_settings(self.preset, architecture, features) | self.training
         return [(point, settings_of(base | point, architecture)) for point in self.sweep(architecture).extremes()]
@@ -101,15 +101,17 @@ class TopicSpec(SweepOptions):
             grid = {k: v for k, v in presets.PUBLISHED_GRIDS[architecture].items() if k not in self.training}
         else:
             grid |= next((own for name, own in self.search.items() if name == architecture), {})
-        return Sweep.of(grid, self, f"search.{architecture}", [f.name for f in fields(Settings) if f.type is int])
+        return Sweep.of(
+            grid, self, f"search.{architecture}", [f.name for f in fields(NetworkSettings) if f.type is int]
+        )
 
 
-_SETTINGS = TypeAdapter(Settings)
+_SETTINGS = TypeAdapter(NetworkSettings)
 
 
-def settings_of(values: dict[str, Any], architecture: str) -> Settings:
+def settings_of(values: dict[str, Any], architecture: str) -> NetworkSettings:
     """These values, checked, over the defaults. Raises InputError."""
-    known = [field.name for field in fields(Settings)]
+    known = [field.name for field in fields(NetworkSettings)]
     for name in values.keys() - set(known):
         raise InputError(f"training or search: there is no setting '{name}'. {choices(name, known)}")
     try:

@@ -2,7 +2,7 @@
 
 from signlab.models.reports import Table
 from signlab.models.sweeps.report import Search, trials_tables
-from signlab.models.topics.report import FloorGain, Result, TopicReport
+from signlab.models.topics.report import FloorGain, TopicReport, TopicResult
 
 NAMES = {
     "lstm": "LSTM",
@@ -27,7 +27,7 @@ def name(key: str) -> str:
     return NAMES.get(key, key)
 
 
-def label(result: Result) -> str:
+def label(result: TopicResult) -> str:
     """Such as "LSTM · Transcripts", for a result."""
     return f"{name(result.architecture)} · {name(result.features)}"
 
@@ -78,7 +78,7 @@ def results_table(report: TopicReport) -> Table:
     return Table("results", "Topic detection", caption, header, rows, labels=2)
 
 
-def search_of(report: TopicReport, result: Result) -> Search:
+def search_of(report: TopicReport, result: TopicResult) -> Search:
     """How this detector's settings were chosen."""
     videos, basis = report.videos, f"on {report.videos['val']:,} validation videos"
     if result.left_out:

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from signlab.models.errors import DivergedError
 from signlab.models.topics.networks import Network, Shape, build
-from signlab.models.topics.settings import Settings
+from signlab.models.topics.settings import NetworkSettings
 from signlab.models.topics.videos import Videos, batches
 
 
@@ -34,7 +34,7 @@ def best_epoch(history: Sequence[Epoch]) -> Epoch:
     return max(history, key=lambda epoch: (epoch.validation_accuracy, -epoch.validation_loss))
 
 
-def learning_rate(s: Settings, update: int, validation_losses: Sequence[float]) -> float:
+def learning_rate(s: NetworkSettings, update: int, validation_losses: Sequence[float]) -> float:
     """The rate of this update, counted from 1, after epochs that ended with these losses."""
     lowest, waited, cuts = math.inf, 0, 0
     for loss in validation_losses:
@@ -44,7 +44,7 @@ def learning_rate(s: Settings, update: int, validation_losses: Sequence[float]) 
     return s.learning_rate * min(1, update / max(s.warmup, 1)) * s.plateau_factor**cuts
 
 
-def finished(s: Settings, history: Sequence[Epoch]) -> bool:
+def finished(s: NetworkSettings, history: Sequence[Epoch]) -> bool:
     """Whether the epochs, the updates or the patience have run out."""
     if not history:
         return False
@@ -73,7 +73,7 @@ def logits(network: Network, videos: Videos, batch_steps: int) -> Tensor:
     return torch.cat(outputs)[np.argsort(np.concatenate(groups))]
 
 
-def _thinned(video: np.ndarray, s: Settings, rng: np.random.Generator) -> np.ndarray:
+def _thinned(video: np.ndarray, s: NetworkSettings, rng: np.random.Generator) -> np.ndarray:
     if 0 < s.crop < len(video):
         start = rng.integers(len(video) - s.crop + 1)
         video = video[start : start + s.crop]
@@ -85,7 +85,7 @@ def _thinned(video: np.ndarray, s: Settings, rng: np.random.Generator) -> np.nda
 def train(
     architecture: str,
     shape: Shape,
-    s: Settings,
+    s: NetworkSettings,
     training: Videos,
     validation: Videos,
     seed: int,

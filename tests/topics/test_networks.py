@@ -8,11 +8,11 @@ import torch
 
 from signlab.models.topics.flops import flops, parameters
 from signlab.models.topics.networks import Shape, build
-from signlab.models.topics.settings import NETWORKS, Settings
+from signlab.models.topics.settings import NETWORKS, NetworkSettings
 from signlab.models.topics.spec import TopicSpec
 from signlab.models.topics.training import padded
 
-TINY = Settings(
+TINY = NetworkSettings(
     layers=2, width=8, heads=2, cross_heads=2, embedding=6, feed_forward=8, convolution=8, latents=3, attention_width=8
 )
 PAPER = {

@@ -12,19 +12,19 @@ from signlab.models.errors import InputError
 from signlab.models.stats.intervals import wilson
 from signlab.models.sweeps.trials import Trial
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.report import Data, Run, findings
+from signlab.models.topics.report import DetectorRun, TopicData, findings
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import FEATURES, TopicSpec
 
 LABELS = np.repeat(np.arange(10), [33, 24, 5, 8, 15, 13, 21, 17, 7, 6])  # as in How2Sign's test split
-DATA = Data(list("abcdefghij"), {"test": 149}, LABELS.tolist(), 0, [], {"text": "text"}, constructed=False)
+DATA = TopicData(list("abcdefghij"), {"test": 149}, LABELS.tolist(), 0, [], {"text": "text"}, constructed=False)
 
 
 def run(architecture, right, validation=50.0):
     predictions = np.where(np.arange(149) < right, LABELS, (LABELS + 1) % 10).tolist()
     sizes = {"parameters": 1, "flops": 2, "steps": 3, "seed": 0, "search": [Trial({}, 50, 1)], "settings": {}}
     names = {"id": f"{architecture}{right}", "architecture": architecture, "features": "text"}
-    return Run(**names, predictions=predictions, validation_accuracy=validation, **sizes)
+    return DetectorRun(**names, predictions=predictions, validation_accuracy=validation, **sizes)
 
 
 @pytest.mark.parametrize("right", [0, 1, 117, 149])

@@ -11,13 +11,13 @@ from signlab.models.errors import DivergedError
 from signlab.models.sweeps.trials import Trial, winner
 from signlab.models.topics.networks import Shape
 from signlab.models.topics.neural import NeuralDetector
-from signlab.models.topics.settings import NETWORKS, Settings
+from signlab.models.topics.settings import NETWORKS, NetworkSettings
 from signlab.models.topics.training import best_epoch, learning_rate, logits, train
 from signlab.models.topics.videos import Videos, batches
 
 SHAPE = Shape(6, 3)
 SIZES = {"width": 16, "heads": 2, "cross_heads": 2, "feed_forward": 16, "convolution": 16, "attention_width": 16}
-QUICK = Settings(**SIZES, latents=4, learning_rate=0.01, warmup=5, batch_steps=300, epochs=12, crop=30)
+QUICK = NetworkSettings(**SIZES, latents=4, learning_rate=0.01, warmup=5, batch_steps=300, epochs=12, crop=30)
 
 
 def videos(count, seed):
@@ -38,7 +38,7 @@ def test_batches_hold_each_video_once_within_their_budget(seed):
 
 
 def test_the_rate_warms_up_and_halves_after_eight_epochs_without_a_better_loss():
-    s = Settings(learning_rate=1.0)
+    s = NetworkSettings(learning_rate=1.0)
     assert learning_rate(s, 50, []) == 0.1
     assert [learning_rate(s, 900, [1.0] + [2.0] * stale) for stale in (7, 8, 15, 16)] == [1, 0.5, 0.5, 0.25]
     assert learning_rate(s, 900, [1.0, *[2.0] * 7, 0.9, *[2.0] * 7]) == 1

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from signlab.models.corpus.imports import ImportOptions
-from signlab.models.corpus.tables import Table, has_columns, read_table
+from signlab.models.corpus.tables import DelimitedTable, has_columns, read_table
 from signlab.models.errors import InputError, choices, listing
 from signlab.worker.readers.formats.arrays import are_frames
 from signlab.worker.readers.plan import ABSENT, UNLISTED, ImportPlan, Item, Kind
@@ -76,7 +76,7 @@ class Inventory:
     def tables(self, columns: Sequence[str], aliases: Aliases | None = None) -> list[str]:
         return self.lists(TABLE_SUFFIXES, lambda head: has_columns(head, columns, aliases))
 
-    def table(self, name: str, columns: Sequence[str], aliases: Aliases | None = None) -> Table:
+    def table(self, name: str, columns: Sequence[str], aliases: Aliases | None = None) -> DelimitedTable:
         return read_table(self.source.read(name), columns, name, aliases)
 
     def named(self, pattern: str) -> list[str]:

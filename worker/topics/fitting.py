@@ -23,13 +23,13 @@ from signlab.models.topics.jobs import (
     TrainedNetwork,
     TrainingParams,
     TryNetwork,
-    Validation,
+    ValidationScores,
 )
 from signlab.models.topics.neural import NeuralDetector
 from signlab.models.topics.pieces import Pieces, fit_pieces
 from signlab.models.topics.report import Outcome
 from signlab.models.topics.sentences import SentenceEncoder
-from signlab.models.topics.settings import Settings
+from signlab.models.topics.settings import NetworkSettings
 from signlab.models.topics.training import Epoch, best_epoch, train
 from signlab.worker.job import RunningJob
 from signlab.worker.topics import storage
@@ -45,7 +45,7 @@ def trial(job: RunningJob[TryNetwork]) -> TrainedNetwork:
         return _trained(job, storage.load_dataset(job, job.params.dataset), job.params.settings, _SEARCH_SEED)
     except DivergedError as error:
         job.log(str(error))
-        return TrainedNetwork(validation=Validation())
+        return TrainedNetwork(validation=ValidationScores())
 
 
 def run(job: RunningJob[RunNetwork]) -> TestedDetector:
@@ -94,7 +94,7 @@ def _encoders(job: RunningJob[FitDetector], dataset: Dataset) -> list[SentenceEn
     return list(encoders.values())
 
 
-def _trained(job: RunningJob[TrainingParams], dataset: Dataset, settings: Settings, seed: int) -> TrainedNetwork:
+def _trained(job: RunningJob[TrainingParams], dataset: Dataset, settings: NetworkSettings, seed: int) -> TrainedNetwork:
     architecture, files, pieces = job.params.architecture, job.store.files, None
     if dataset.transcripts:
         pieces = Pieces(fit_pieces(dataset.texts(dataset.split("train")), settings.vocabulary))
@@ -122,7 +122,7 @@ def _trained(job: RunningJob[TrainingParams], dataset: Dataset, settings: Settin
 
     best, detector = best_epoch(history), NeuralDetector(architecture, shape, settings, network, pieces)
     return TrainedNetwork(
-        validation=Validation(
+        validation=ValidationScores(
             validation_accuracy=best.validation_accuracy, validation_loss=best.validation_loss, epochs=best.number
         ),
         detector=storage.save_arrays(job, detector.to_arrays()),

@@ -31,7 +31,7 @@ _MOST_TOPICS = 1000
 
 
 @dataclass(frozen=True)
-class Video:
+class Recording:
     id: str
     split: str
     topic: str
@@ -49,14 +49,14 @@ def original(video_id: str) -> str:
     return match[1] if (match := _HOW2SIGN_RECORDING.fullmatch(video_id)) else video_id
 
 
-def linked_videos(videos: Sequence[Video], by_signer: bool = False) -> np.ndarray:
+def linked_videos(videos: Sequence[Recording], by_signer: bool = False) -> np.ndarray:
     """A number that rows have in common if they share an id, a transcript or a file, or else a signer if asked."""
     return linked([[v.original, *v.inputs.items(), *(("signer", s) for s in v.signers if by_signer)] for v in videos])
 
 
 @dataclass(frozen=True)
 class Manifest:
-    videos: list[Video]
+    videos: list[Recording]
     notes: list[str]  # what a reader of the results should know
 
     @property
@@ -67,7 +67,7 @@ class Manifest:
 def read_manifest(path: Path, spec: TopicSpec, locator: Locator, name: str = "") -> Manifest:
     """From one table, or from the authors' folder, which has a table and an HDF5 file named after each split."""
     tables = _split_tables(path) if path.is_dir() else {"": path}
-    rows: list[tuple[Row, Video]] = []
+    rows: list[tuple[Row, Recording]] = []
     for split, file in tables.items():
         if not file.is_file() or (split and not locator.allows(file)):
             raise InputError(f"There is no table {file} that signlab may read.")
@@ -78,7 +78,7 @@ def read_manifest(path: Path, spec: TopicSpec, locator: Locator, name: str = "")
         for row in table.rows:
             signers = frozenset(filter(None, map(str.strip, row.get("signer").split(";"))))
             inputs = {features: read(row) for features, read in readers.items()}
-            rows.append((row, Video(row["video_id"], split or _split(row), row["topic"], signers, inputs)))
+            rows.append((row, Recording(row["video_id"], split or _split(row), row["topic"], signers, inputs)))
     locator.require_all_found()
     _check_recordings(rows)
 
@@ -117,9 +117,9 @@ def _split(row: Row) -> str:
     return split
 
 
-def _check_recordings(rows: list[tuple[Row, Video]]) -> None:
-    first: dict[str, tuple[Row, Video]] = {}
-    same_id: dict[str, list[Video]] = defaultdict(list)
+def _check_recordings(rows: list[tuple[Row, Recording]]) -> None:
+    first: dict[str, tuple[Row, Recording]] = {}
+    same_id: dict[str, list[Recording]] = defaultdict(list)
     for row, video in rows:
         other_row, other = first.setdefault(video.original, (row, video))
         place = f"line {other_row.line} of {other_row.source}"
@@ -139,13 +139,13 @@ def _folded(topic: str) -> str:
     return unicodedata.normalize("NFKC", topic).casefold().rstrip(".")
 
 
-def _one_spelling(videos: list[Video]) -> list[Video]:
+def _one_spelling(videos: list[Recording]) -> list[Recording]:
     """Topics that differ only in letter case, letter width or a full stop are one, under their commonest spelling."""
     spelling = {_folded(topic): topic for topic, _ in reversed(Counter(v.topic for v in videos).most_common())}
     return [replace(video, topic=spelling[_folded(video.topic)]) for video in videos]
 
 
-def _with_validation(videos: list[Video]) -> tuple[list[Video], str]:
+def _with_validation(videos: list[Recording]) -> tuple[list[Recording], str]:
     """Whole signers are held out where that leaves enough to train on, and otherwise whole videos of each topic."""
     training = [video for video in videos if video.split == "train"]
     by_signer = _some_signers(training) if any(video.signers for video in training) else set()
@@ -154,9 +154,9 @@ def _with_validation(videos: list[Video]) -> tuple[list[Video], str]:
     return videos, "signers" if by_signer else "videos"
 
 
-def _some_signers(training: list[Video]) -> set[str]:
+def _some_signers(training: list[Recording]) -> set[str]:
     groups, left = linked_videos(training, by_signer=True), Counter(video.topic for video in training)
-    held_out: list[Video] = []
+    held_out: list[Recording] = []
     for group in np.random.default_rng(0).permutation(np.unique(groups)):
         own = [training[row] for row in np.flatnonzero(groups == group)]
         rest = left - Counter(video.topic for video in own)
@@ -165,7 +165,7 @@ def _some_signers(training: list[Video]) -> set[str]:
     return {video.original for video in held_out} if 2 * len(held_out) >= _HELD_OUT * len(training) else set()
 
 
-def _some_videos(training: list[Video]) -> set[str]:
+def _some_videos(training: list[Recording]) -> set[str]:
     groups = linked_videos(training)
     by_topic: dict[str, dict[int, None]] = defaultdict(dict)  # each topic's groups, in the order of their ids
     for video, group in sorted(zip(training, groups, strict=True), key=lambda pair: pair[0].original):
@@ -176,7 +176,7 @@ def _some_videos(training: list[Video]) -> set[str]:
     return {video.original for video, group in zip(training, groups, strict=True) if group in held_out}
 
 
-def _check_splits(videos: list[Video]) -> None:
+def _check_splits(videos: list[Recording]) -> None:
     for split in SPLITS:
         if all(video.split != split for video in videos):
             raise InputError(f"The table has no video in the split '{split}'. It needs train, val and test.")
@@ -187,7 +187,7 @@ def _check_splits(videos: list[Video]) -> None:
         raise InputError(f"A study needs 2 to {_MOST_TOPICS:,} topics, and the column 'topic' has {len(trained):,}.")
 
 
-def _overlaps(videos: list[Video], split: str, earlier: tuple[str, ...]) -> list[str]:
+def _overlaps(videos: list[Recording], split: str, earlier: tuple[str, ...]) -> list[str]:
     own, rest = [v for v in videos if v.split == split], [v for v in videos if v.split in earlier]
     name, others, notes = _SPLIT_NAMES[split], " or ".join(_SPLIT_NAMES[other] for other in earlier), []
     if signers := frozenset().union(*(video.signers for video in own)):

@@ -20,7 +20,7 @@ from signlab.models.topics.jobs import (
     SearchNetwork,
     TrackVideo,
 )
-from signlab.models.topics.report import Data
+from signlab.models.topics.report import TopicData
 from signlab.models.topics.sentences import fastest_precision
 from signlab.models.topics.settings import NETWORKS
 from signlab.models.topics.spec import TopicSpec
@@ -53,10 +53,10 @@ class Planner:
         """The order of magnitude of the work, on the scale of transfer studies."""
         return len(str(len(self.labels) * _WORK_A_VIDEO[self.spec.preset]))
 
-    def data(self) -> Data:
+    def data(self) -> TopicData:
         splits = [video.split for video in self.manifest.videos]
         labels = {split: [y for y, s in zip(self.labels, splits, strict=True) if s == split] for split in SPLITS}
-        return Data(
+        return TopicData(
             topics=self.manifest.topics,
             videos={split: len(labels[split]) for split in SPLITS},
             test_labels=labels["test"],

@@ -9,8 +9,8 @@ from signlab.app.charts import topics as charts
 from signlab.app.dashboard import components
 from signlab.app.dashboard.topics.view import TopicView
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.published import Published
-from signlab.models.topics.report import Result, TopicReport
+from signlab.models.topics.published import PaperResult
+from signlab.models.topics.report import TopicReport, TopicResult
 
 
 def render(view: TopicView) -> list[Any]:
@@ -36,14 +36,16 @@ def render(view: TopicView) -> list[Any]:
     ]
 
 
-def _accuracy(row: Result | Published) -> str:
+def _accuracy(row: TopicResult | PaperResult) -> str:
     return (
-        f"{row.accuracy:.2f} ± {row.sd:.2f}" if isinstance(row, Published) else topic_text.spread(row.accuracy, row.sd)
+        f"{row.accuracy:.2f} ± {row.sd:.2f}"
+        if isinstance(row, PaperResult)
+        else topic_text.spread(row.accuracy, row.sd)
     )
 
 
-def _cost(row: Result | Published) -> str:
-    if isinstance(row, Published):
+def _cost(row: TopicResult | PaperResult) -> str:
+    if isinstance(row, PaperResult):
         return f"{topic_text.count(row.parameters)} · {row.flops / 1e9:.2f}B · {row.ratio:.2f}"
     if not row.flops:
         return "none"
@@ -56,7 +58,7 @@ def _cost(row: Result | Published) -> str:
     )
 
 
-def _grid(report: TopicReport, text: Callable[[Result | Published], str]) -> Any:
+def _grid(report: TopicReport, text: Callable[[TopicResult | PaperResult], str]) -> Any:
     """Features down, architectures across. The paper's rows that this study lacks come last."""
     ours = {(result.features, result.architecture): result for result in report.results}
     ours_of_row = {result.published.features: result.features for result in report.results if result.published}

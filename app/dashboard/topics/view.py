@@ -5,11 +5,11 @@ from typing import Any
 from signlab.app.dashboard import components
 from signlab.app.dashboard.study.view import StudyView
 from signlab.models.topics import text as topic_text
-from signlab.models.topics.report import Result, TopicReport, leader
+from signlab.models.topics.report import TopicReport, TopicResult, leader
 
 
 class TopicView(StudyView[TopicReport]):
-    def pick(self, results: list[Result]) -> tuple[Result, Any]:
+    def pick(self, results: list[TopicResult]) -> tuple[TopicResult, Any]:
         """The result that the address chooses, by default the leader, and the control that changes it."""
         named = {f"{result.architecture}.{result.features}": result for result in results}
         chosen = named.get(self.query.get("detector", "")) or leader(results)
