@@ -39,7 +39,7 @@ def _sentences(report: TopicReport, recipes: Mapping[str, FeatureRecipe]) -> Ite
     if any(result.architecture in NETWORKS for result in report.results):
         yield (
             "Networks were trained by Adam with decoupled weight decay, with padding masked, and kept at their epoch "
-            "of best validation accuracy."
+            "of best validation accuracy. A network's first run is its winning trial, and any others have fresh seeds."
         )
     if any(result.architecture == "majority" for result in report.results):
         yield "The majority class is the commonest training topic."

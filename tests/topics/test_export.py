@@ -57,6 +57,7 @@ def test_the_methods_say_what_ran(finished):
     text, lstm = files["methods.txt"].decode(), report["results"][0]
     rate = lstm["search"][lstm["chosen"]]["settings"]["learning_rate"]
     assert f"from 2 seeds; learning_rate = {rate} was chosen on 9 validation videos, among 2 trials from a grid" in text
+    assert "first run is its winning trial" in text
     assert "exp(sharpness × (cosine − 1)) + word_weight" in text and "×" not in files["methods.tex"].decode()
     assert "pretrained sentence encoders (encoder, revision" in text and "leave-one-video-out" in text
     assert [word for word in ("Transformer", "Perceiver", "majority", "joints", str(lab.data)) if word in text] == []
