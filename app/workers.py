@@ -19,6 +19,11 @@ _STOP_SECONDS = 10
 _MAX_FAILURES = 3  # in a row, of the worker's own accord
 
 
+def has_pytorch() -> bool:
+    """False on the base install, which tracks runs and reads results but runs no job."""
+    return importlib.util.find_spec("torch") is not None
+
+
 class LocalWorkers:
     """One process a device. Each stops when its standard input closes, so none outlives this process.
 
@@ -26,8 +31,6 @@ class LocalWorkers:
     """
 
     def __init__(self, settings: Settings, devices: list[Device], once_per_home: bool = True) -> None:
-        if devices and importlib.util.find_spec("torch") is None:
-            raise InputError("Workers need PyTorch: install signlab[all]. To run without them, set SIGNLAB_SLOTS=0.")
         self.settings, self.devices = settings, devices
         self.lock = FileLock(settings.folder() / "workers.lock", thread_local=False) if once_per_home else None
         self.processes: dict[Device, tuple[subprocess.Popen[bytes], float]] = {}
@@ -49,6 +52,8 @@ class LocalWorkers:
                 self.processes[device] = self._start(device), time.monotonic()
 
     def _start(self, device: Device) -> subprocess.Popen[bytes]:
+        if not has_pytorch():
+            raise InputError("Workers need PyTorch: install signlab[all]. To run without them, set SIGNLAB_SLOTS=0.")
         # Its own session, so that Ctrl-C reaches only us, and we stop it in good order.
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "signlab.worker", json.dumps(asdict(device))],

@@ -16,6 +16,7 @@ from signlab.app.settings import Settings
 from signlab.app.store import Store
 from signlab.app.store.runs import StoredRun
 from tests.runs.logged import base_install, curves, ended, files, start, state, stored, tell
+from tests.runs.made_up import add_run
 from tests.servers import Link, postgres
 from tests.service import Service, command, command_json, environment, until
 
@@ -67,6 +68,15 @@ def test_a_first_script_needs_no_server_or_extra_loads_little_and_records_no_sec
     assert found["git"]["commit"] == git("rev-parse", "HEAD").strip() and found["command"].endswith("--rate 0.1")
     assert found["packages"]["pytest"] == pytest.__version__ and found["device"]
     assert "in-the-" not in (recorded := str(vars(row))) and "test-token" not in recorded
+
+
+def test_the_base_install_shows_its_runs_and_asks_for_pytorch_only_to_work(home, tmp_path, monkeypatch):
+    add_run(home, "base", "base", curves={"loss": [2, 1]})
+    monkeypatch.setenv("PYTHONPATH", base_install(tmp_path)["PYTHONPATH"])
+    assert [run["id"] for run in command_json(home.settings.home, "runs", "list", "--project", "base")] == ["base"]
+    with Service(home.settings.home) as running:
+        assert running.api.get("run-views/curves.pdf", params={"project": "base"}).content.startswith(b"%PDF")
+    assert "Workers need PyTorch" in command(home.settings.home, "worker").stderr
 
 
 ENDINGS = {

@@ -40,13 +40,17 @@ def up(port: int | None, host: str, cert: Path | None, key: Path | None, demo: b
     from signlab.app.runs.spool import Destination, Waker
     from signlab.app.store import Store
     from signlab.app.store.expiry import Sweeper
-    from signlab.app.workers import LocalWorkers
+    from signlab.app.workers import LocalWorkers, has_pytorch
 
     if bool(cert) != bool(key):
         raise click.UsageError("Give both --cert and --key.")
     own_host, others_host = certificate.hosts(host, certificate.checked_names(cert, key) if cert and key else [])
     store, listener, stopping = Store(read_settings()), _listen(host, port), _stop_signal()
-    with LocalWorkers(store.settings, local_devices(store.settings)) as workers:
+    devices = local_devices(store.settings)
+    if devices and not demo and not has_pytorch():
+        say("There is no PyTorch here, so jobs wait for a worker elsewhere. To run them here, install signlab[all].")
+        devices = []
+    with LocalWorkers(store.settings, devices) as workers:
         workers.keep_running()
         study = queue_demo(store) if demo else None
         # No access log: a login link holds the token.
@@ -101,6 +105,7 @@ def worker(slots: int | None, gpu: bool, check: bool) -> None:
     if not (chosen := devices.gpus() if gpu else [replace(cpu, slots=slots or settings.slots or 1)]):
         raise InputError("No NVIDIA GPU is visible here. Leave out --gpu to work on the CPU.")
     with LocalWorkers(settings, chosen, once_per_home=False) as workers:
+        workers.keep_running()
         say(f"Working on {', '.join(device.name for device in chosen)}. Ctrl-C stops it.")
         while not stopping.is_set():
             workers.keep_running()
