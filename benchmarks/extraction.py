@@ -193,7 +193,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with arguments.manifest.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    methods = [USUAL, DIRECT, *[IN_FULL] * arguments.in_full]
+    methods = [USUAL, DIRECT, IN_FULL] if arguments.in_full else [USUAL, DIRECT]
     answers, seconds = run_in_turns(methods, [arguments.manifest.parent / row["path"] for row in rows])
 
     usual, aspects = [xy for xy, _, _ in answers[USUAL]], [aspect for _, aspect, _ in answers[DIRECT]]

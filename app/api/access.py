@@ -95,7 +95,7 @@ class Access:
             if isinstance(who, Logger | Asker):  # no cookie, so a link leaves its browser's own login alone
                 return who
             query = request.url.remove_query_params("token").query
-            response = RedirectResponse("/" + quote(path.lstrip("/")) + f"?{query}" * bool(query), 303)
+            response = RedirectResponse("/" + quote(path.lstrip("/")) + (f"?{query}" if query else ""), 303)
             value = self.session if who == "owner" or _same(cookie, self.session) else linked
             secure = request.url.scheme == "https"
             response.set_cookie(self.cookie, value, max_age=30 * 86_400, httponly=True, secure=secure)

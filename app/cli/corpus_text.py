@@ -12,7 +12,7 @@ def corpus_text(corpus: dict[str, Any]) -> str:
     lines = [
         f"{corpus['name']}: {_counts(corpus)} (version {corpus['version']})",
         f"A hand is missing in {corpus['hand_missing']:.0%} of clips; {corpus['left_dominant']:.0%} are left-dominant.",
-        *["It is marked as mirrored, and has been flipped."] * corpus["mirrored"],
+        *(["It is marked as mirrored, and has been flipped."] if corpus["mirrored"] else []),
         *([f"Videos kept: {corpus['videos']:,}."] if corpus["videos"] else []),
         *corpus["notes"],
     ]
@@ -38,7 +38,7 @@ def preview_text(preview: dict[str, Any]) -> str:
     lines += preview["notes"]
     if preview["examples"]:
         lines += ["", table(["file", "word", "signer"], [example.values() for example in preview["examples"]])]
-    return "\n".join(lines + ["", preview["problem"]] * bool(preview["problem"]))
+    return "\n".join([*lines, "", preview["problem"]] if preview["problem"] else lines)
 
 
 def audit_text(audit: dict[str, Any]) -> str:
@@ -85,8 +85,8 @@ def _remarks(heading: str, remarks: list[dict[str, str]]) -> list[str]:
     counts = Counter(remark["reason"] for remark in remarks)
     first = {remark["reason"]: remark["file"] for remark in reversed(remarks)}
     lines = [
-        f"  {first[reason]}{f' and {count - 1:,} more' * (count > 1)}: {reason}"
+        f"  {first[reason]} and {count - 1:,} more: {reason}" if count > 1 else f"  {first[reason]}: {reason}"
         for reason, count in sorted(counts.items(), key=lambda pair: pair[1])
     ]
-    more = ["  --json lists them all."] * (len(lines) > _SHOWN or len(lines) < len(remarks))
+    more = ["  --json lists them all."] if len(lines) > _SHOWN or len(lines) < len(remarks) else []
     return [f"{heading}: {len(remarks):,}", *lines[:_SHOWN], *more] if remarks else []

@@ -53,7 +53,7 @@ def _listed(manifest: Path) -> dict[str, Path]:
     found = {}
     for name, file in _files_below(manifest.parent):
         is_frame = file.suffix == ".npy" or name.endswith("_keypoints.json")
-        paths = [path.split("/") for path in map(_folded, [name, *[posixpath.dirname(name)] * is_frame])]
+        paths = [path.split("/") for path in map(_folded, [name, posixpath.dirname(name)] if is_frame else [name])]
         if any("/".join(parts[start:]) in written for parts in paths for start in range(len(parts))):
             found[name] = file
     return found

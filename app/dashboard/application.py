@@ -91,7 +91,9 @@ def _dash(store: Store) -> Dash:
     def show(path: str, search: str, _: Any) -> tuple[Any, list[Any]]:
         here = "/recognisers" if path == "/make" else path
         entries = [
-            dcc.Link(p.menu, href=p.rule, className="current" * here.startswith(p.rule)) for p in menu if _open(p)
+            dcc.Link(p.menu, href=p.rule, className="current" if here.startswith(p.rule) else "")
+            for p in menu
+            if _open(p)
         ]
         try:
             page, values = routes.match(unquote(path))

@@ -132,7 +132,8 @@ def choice(
 ) -> html.Div:
     """One link an option, so that the choice is part of the address. `kind` may also be "tabs"."""
     links = [
-        dcc.Link(text, href=href(value), className="current" * (value == chosen)) for value, text in options.items()
+        dcc.Link(text, href=href(value), className="current" if value == chosen else "")
+        for value, text in options.items()
     ]
     return html.Div([label and html.Span(label), html.Div(links)], className=kind)
 
@@ -149,7 +150,7 @@ def address_dropdown(
 ) -> dcc.Dropdown:
     """Choosing puts the value into the address under `name`, and takes the names in `drops` out of it."""
     chosen = query[name].split(LIST_SEPARATOR) if name in query else list(default)
-    chosen = chosen if multi else [LIST_SEPARATOR.join(chosen)] * bool(chosen)
+    chosen = [LIST_SEPARATOR.join(chosen)] if chosen and not multi else chosen
     every = {**options, **{value: value for value in chosen if value not in options}}  # or Dash would clear them
     return dcc.Dropdown(
         id=_address_id(name, LIST_SEPARATOR.join(chosen), drops),
@@ -178,7 +179,7 @@ def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], labels: int | No
 
     def cells(tag: Any, row: Sequence[Any]) -> html.Tr:
         return html.Tr(
-            [tag(cell, className="figure" * (labels is not None and i >= labels)) for i, cell in enumerate(row)]
+            [tag(cell, className="" if labels is None or i < labels else "figure") for i, cell in enumerate(row)]
         )
 
     body = html.Tbody([cells(html.Td, row) for row in rows])

@@ -87,9 +87,9 @@ def _player(view: CorpusView, clip_id: str, steps: list[Any]) -> Any:
     clip = audits.play(view.store, view.record["name"], clip_id, view.version)
     about = [clip.clip_id, clip.signer, plural(len(clip.time), "frame")]
     about.append(f"{clip.time[-1]:.1f} s" if clip.timed else "frame rate unknown")
-    verdict = f"{clip.dominance.title()} hand leads" + ", so the canonical form is mirrored" * (
-        clip.dominance == "left"
-    )
+    verdict = f"{clip.dominance.title()} hand leads"
+    if clip.dominance == "left":
+        verdict += ", so the canonical form is mirrored"
     if clip.tracked_dominance != clip.dominance:
         verdict += f". With gaps skipped, it is {clip.tracked_dominance}: the rule is counting the tracker's gaps"
     source = link("corpora", view.record["name"], "playback", clip=clip_id, version=view.version)

@@ -119,5 +119,6 @@ def _grid(view: CorpusView, shown: Breakdown) -> Any:
         "yaxis": axis(rows) | {"autorange": "reversed"},
     }
     title = f"Clips of each word by each {audit.group}"
-    title += f", for the {len(columns)} {other}s with most" * (len(others) > len(columns))
+    if len(others) > len(columns):
+        title += f", for the {len(columns)} {other}s with most"
     return html.Figure([html.Figcaption(title), components.graph({"data": [cells], "layout": layout}, "coverage")])
