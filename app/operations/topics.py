@@ -89,12 +89,15 @@ def report(store: Store, study: str) -> TopicReport:
     with store.read() as db:
         (data, runs), failures = finished(db, study), studies.failures(db, study)
     spec = TopicSpec.model_construct(**record.spec)
+    warnings = ["Some of the study's detectors have not finished."] if runs and record.state != "done" else []
+    if runs and spec.donor and donors.get_donor(store, spec.donor).synthetic:
+        warnings.append("The donor that made the features 'Donor' was trained on synthetic data.")
     return TopicReport(
         **record.model_dump(include={"id", "name", "state", "error"}),
         preset=spec.preset,
         constructed=spec.constructed,
         failures=failures,
-        warnings=["Some of the study's detectors have not finished."] if runs and record.state != "done" else [],
+        warnings=warnings,
         **(findings(data, runs) if data else {}),
     )
 

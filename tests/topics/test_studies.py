@@ -11,12 +11,9 @@ import h5py
 import numpy as np
 import pytest
 
-from signlab.app.store import queue
-from signlab.models.arms import Arm
 from signlab.models.corpus.synthetic import generate
-from signlab.models.donor import Donor
-from signlab.models.recipes import PRESETS, View
 from signlab.models.topics.constructed import Construction
+from tests.service import add_corpus
 from tests.topics.made_up import table, tiny_encoder
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -131,17 +128,15 @@ def test_best_finds_nothing_in_noise_that_was_recorded_twice(lab, video_id, sign
 def test_poses_and_donor_features_from_constructed_videos(lab):
     write_study = runpy.run_path(str(EXAMPLES / "topics_constructed.py"))["write_study"]
     write_study(generate(words=10, signers=5), Construction(topics=2, signs=4, videos=(12, 4, 6)), lab.data)
-    with lab.store.files.scratch(".pt") as path:
-        Donor.untrained(Arm(), PRESETS["smoke"].training, View(), ["a", "b"], seed=0).save(path)
-        weights = lab.store.files.put(path)
-    with lab.store.write() as db:
-        queue.enqueue(db, [queue.NewJob("donor.train", "A donor", {}, "d")])
-    lease, _ = lab.claim()
-    with lab.store.write() as db:
-        lease.finish(db, {"weights": weights, "channels": 2, "words": 2})
+    add_corpus(lab.store, "signs", generate(words=4, signers=5))
+    training = lab.api.post("donors/train", json={"corpora": ["signs"], "arm": "standard", "preset": "smoke"})
+    lab.work()
 
     features = ["cartesian", "angular", "donor"]
-    report = lab.report(features=features, donor="d", architectures=["perceiver", "best"], constructed=True)
+    report = lab.report(
+        features=features, donor=training.json()["id"], architectures=["perceiver", "best"], constructed=True
+    )
+    assert "trained on synthetic data" in report["warnings"][0]
     assert report["state"] == "done" and len(report["results"]) == 6
     assert "constructed" in report["answer"] and report["notes"][1].startswith("None of the")
     video = (lab.data / "videos" / "test-0000.npz").read_bytes()
