@@ -14,6 +14,7 @@ import signlab
 from signlab.app.cli.commands.study import study as study_command
 from signlab.app.dashboard.pages.compare import compare
 from signlab.app.dashboard.pages.study import study_page
+from signlab.app.dashboard.study import checks
 from signlab.app.operations import reclaim, reports, run_arms
 from signlab.app.store.tables import Job
 from signlab.models.corpus.synthetic import generate
@@ -86,6 +87,12 @@ def test_a_baseline_that_is_still_searched_with_a_joined_arm(lab, tmp_path):  # 
     ran = CliRunner().invoke(study_command, ["report", study, "--out", tmp_path / "out", "--with-donors"], env=home)
     assert ran.exit_code == 0, ran.exception
     assert len(list((tmp_path / "out" / "rerun" / "donors").iterdir())) == 8
+
+
+def test_the_page_offers_no_more_donors_until_the_search_has_ended(lab, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(checks, "current_store", lambda: lab.store)
+    shown = repr(checks._advise(None, None, [submit(lab, RATES), True]))
+    assert "once the search of mine has a winner" in shown and "Button" not in shown
 
 
 def test_a_search_on_a_validation_corpus_can_be_run_again_and_adds_no_look(lab):  # noqa: F811
