@@ -67,7 +67,9 @@ def _resolved(spec: StudySpec, plan: Plan) -> tuple[dict[str, Any], dict[str, st
     A built-in arm has no table, so only what all of those share can be said. An arm with a search stays as written,
     since the defaults of one trial would bind all the others.
     """
-    whole = spec.model_dump(mode="json", exclude_none=True) | ({"memory": plan.memory} if plan.memory else {})
+    whole = spec.model_dump(mode="json", exclude_none=True)
+    if plan.memory:
+        whole["memory"] = plan.memory
     tables = {arm: _table(settings) for arm, settings in plan.settings.items() if arm not in plan.searches}
     built_in = {arm: table for arm, table in tables.items() if arm not in spec.arm}
     renamed = {

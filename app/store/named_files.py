@@ -13,6 +13,7 @@ from signlab.app.store.recognisers import EarlierRevision, StoredRecogniser
 from signlab.app.store.runs import RunFile
 from signlab.app.store.tables import CorpusVersion, Job, Study
 from signlab.models.jobs import references
+from signlab.models.transfer.jobs.donor import SavedDonor
 from signlab.models.transfer.planning.plan import Plan
 
 
@@ -38,5 +39,7 @@ def _by_content(db: Session) -> Iterator[str]:
         yield from references(Plan.model_validate(plan), "file")
     for job in db.scalars(select(Job)):
         with suppress(ConflictError):  # a job that cannot be read must not stop a backup, which copies all files
-            for record in filter(None, (kinds.params_of(job), kinds.result_of(job))):
+            params, result = kinds.params_of(job), kinds.result_of(job)
+            elsewhere = isinstance(result, SavedDonor) and result.trained_elsewhere  # its inputs were never here
+            for record in filter(None, (None if elsewhere else params, result)):
                 yield from references(record, "file")

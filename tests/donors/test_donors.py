@@ -119,6 +119,7 @@ def test_a_file_serves_a_home_that_lacks_its_corpus(saved_by, lab, new_lab, tmp_
     there = imported(other := new_lab(), file)
     assert imported(other, file) == there and (there == donor) == (saved_by == "export")
     reclaim(other.store, grace=0)
+    assert backup.back_up(other.store, tmp_path / "backup.zip").missing == []
     (found,) = other.api.get("donors").json()
     assert (found["name"], found["arm"], found["imported"], found["synthetic"]) == ("mine", "best", True, True)
 

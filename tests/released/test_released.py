@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+import tomllib
 import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -172,6 +173,9 @@ def test_a_study_is_exported(home, study):
     with zipfile.ZipFile(io.BytesIO(get(home, f"studies/{study['id']}/export").content)) as bundle:
         assert_holds(json.loads(bundle.read("report.json"))["cells"], study["cells"])
         assert bundle.read("methods.txt").strip() and any(name.endswith(".pdf") for name in bundle.namelist())
+        if "rerun/spec.toml" in bundle.namelist():
+            checked = home.api.post("studies/check", json=tomllib.loads(bundle.read("rerun/spec.toml").decode()))
+            assert checked.json().get("cells") == len(study["cells"]), checked.text
 
 
 @pytest.mark.parametrize("study", RELEASED["topics"].values(), ids=RELEASED["topics"])

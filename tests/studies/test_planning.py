@@ -60,10 +60,11 @@ def test_a_bad_spec_names_the_field_and_the_way_out(spec, message):
 def test_shared_clips_are_refused_by_landmarks_or_by_language_and_id():
     with pytest.raises(InputError, match="the same landmarks"):
         planned(target_corpus=replace(DONOR, clip_id=np.char.add(DONOR.clip_id, "x"), xy=DONOR.xy.astype(np.float16)))
-    retracked = replace(DONOR, xy=DONOR.xy + 0.01, language="ase")
+    real = replace(DONOR, synthetic=False, language="ase")  # a synthetic clip's id would name its language
+    retracked = replace(real, xy=real.xy + 0.01)
     with pytest.raises(InputError, match="the same clip ids"):
-        planned(replace(DONOR, language="ase"), retracked, shots=[1])
-    assert planned(replace(DONOR, language="bfi"), retracked, shots=[1]).tasks
+        planned(real, retracked, shots=[1])
+    assert planned(replace(real, language="bfi"), retracked, shots=[1]).tasks
 
 
 @pytest.mark.parametrize("split_by", ["session", "clip"])

@@ -92,8 +92,8 @@ def answer(report: Report) -> str:
         body = body and f"against {report.arms[0]} with {method_name(method)}, {body}"
     goes_on = report.state in ("queued", "running")
     if searching := report.searching:
-        lead, state = ("No answer yet", "is still being searched") if goes_on else ("No answer", "has no winner")
-        return f"{lead}: {joined([f'the arm {arm} {state}' for arm in searching])}."
+        verdict, state = ("No answer yet", "is still being searched") if goes_on else ("No answer", "has no winner")
+        return f"{verdict}: {joined([f'the arm {arm} {state}' for arm in searching])}."
     if not body:
         return (
             "No answer yet: each arm needs a donor with all its cells."
