@@ -71,4 +71,4 @@ def _input(job: RunningJob[FindTopic]) -> Iterator[Path]:
             shutil.copyfile(stored, path)
             yield path
     finally:
-        uploads.remove(job.store, upload.id)
+        uploads.remove(job.store, upload.id, despite=job.id)
