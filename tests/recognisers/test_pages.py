@@ -111,7 +111,10 @@ def test_building_over_a_name_asks_and_can_be_gone_back_from(page, service, made
     expect(replace := button(page, f"Replace “{name}”")).to_be_visible()
     assert service.get(made)["revision"] == first
     replace.click()
-    page.get_by_role("link", name="Sign to it").click()
+    page.wait_for_url("**job=*")
+    expect(replace).to_be_hidden()
+    service.wait(f"jobs/{page.url.partition('job=')[2]}")
+    page.locator(".card", has_text=f"{name} is ready").get_by_role("link").first.click()
     assert service.get(made)["revision"] != first
     page.get_by_role("link", name="History").click()
     button(page, "Go back to this").click()

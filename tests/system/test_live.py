@@ -24,3 +24,13 @@ def test_a_late_redraw_of_the_page_before_does_not_replace_this_one(page, servic
     page.wait_for_timeout(500)
     expect(page.get_by_label("Note")).to_have_value("Half a thought", timeout=1000)
     page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_part_goes_on_after_a_request_without_an_answer(page, service):
+    page.goto("/studies")
+    expect(page.get_by_role("heading", name="Studies", exact=True)).to_be_visible()
+    page.route("**/_dash-update-component*", lambda route: route.abort(), times=1)
+    expect(page.get_by_text("signlab does not answer")).to_be_visible()
+    page.problems.remove("Failed to load resource: net::ERR_FAILED")
+    service.post("studies/import", content=cells_csv(), params={"name": "After a gap"})
+    expect(page.get_by_role("link", name="After a gap")).to_be_visible()

@@ -27,7 +27,7 @@ _MIRRORINGS = {
     "none": "none: take clips as they are",
     "always": "always: mirror every clip",
 }
-_NEWS_SECONDS = 24 * 3600
+_NEWS_SECONDS = {"done": 60, "failed": 24 * 3600}
 _BASES = {"on unseen signers": "for new people", "donor not checked": "perhaps less for new people"}
 
 
@@ -42,12 +42,15 @@ def overview(store: Store, query: Query) -> Any:
 
 
 def _followed(store: Store, started: str | None) -> list[str]:
-    """Those under way, and the latest if it failed: whoever closed the page meanwhile must still hear of it."""
-    latest = jobs.list_jobs(store, kind=BuildRecogniser.kind, limit=100)
-    recent = sorted((job for job in latest if job.created > time.time() - _NEWS_SECONDS), key=lambda job: job.created)
-    failed = [job.id for job in recent[-1:] if job.state == "failed"]
+    """Those under way, and for a while the last to end: whoever closed the page meanwhile must still hear of it."""
+    latest = jobs.list_jobs(store, kind=BuildRecogniser.kind)
+    ended = [
+        job.id
+        for job in sorted(latest, key=lambda job: job.finished or 0)[-1:]
+        if time.time() - (job.finished or 0) < _NEWS_SECONDS.get(job.state, 0)
+    ]
     active = [job.id for job in latest if job.state in ACTIVE]
-    return list(dict.fromkeys([*filter(None, [started]), *active, *failed]))
+    return list(dict.fromkeys([*filter(None, [started]), *active, *ended]))
 
 
 live_builds = components.live(

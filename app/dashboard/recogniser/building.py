@@ -16,7 +16,7 @@ def replacing(name: str, path: str, body: dict[str, Any], then: str) -> html.Div
     """The question. Yes sends the request to `path` again, with `replace`."""
     question = (
         f"There is already a recogniser called “{name}”. Give this one another name, or replace it. "
-        "You can go back to the old one under its History."
+        "The new one gets nothing that the old one was taught, but you can go back to the old one under History."
     )
     button = components.action(f"Replace “{name}”", "POST", path, body | {"replace": True}, then=then)
     return components.notice([question, html.Div(button, className="actions")], "warning")
@@ -25,6 +25,8 @@ def replacing(name: str, path: str, body: dict[str, Any], then: str) -> html.Div
 def progress_card(store: Store, job: str, arrive: bool = False) -> Any:
     """Progress, the result or the error. With `arrive`, the result opens itself."""
     state = recognisers.build_progress(store, job)
+    if state.state == "done" and state.name not in recognisers.revisions(store):
+        return components.notice(f"{state.name} was made, and has been deleted since.")
     if state.state == "done":
         address = link("recognisers", state.name)
         marker: Any = {"data-arrive": address} if arrive else {}

@@ -47,11 +47,12 @@ def _summary(store: Store, query: Query) -> Any:
         f"No word yet for {plural(wordless, 'video')}. Type the words below, or they are left out. ",
         components.stay("Show them", link("make", draft=draft.id, only="wordless")),
     ]
+    counts = f"{plural(len(words), 'word')} in {plural(words.total(), 'video')}"
     once = sum(count == 1 for count in words.values())
     advice = f"Only one video for {plural(once, 'word')}. That works, and three, by different people, work better."
     return [
         *(_source(draft.id, read) for read in sources if read.source.preview),
-        html.P(html.B(f"{plural(len(words), 'word')} in {plural(words.total(), 'video')}"), id="understood"),
+        html.P(html.B(counts), id="understood") if words else None,
         _words(draft.id, words, query.get("word")),
         html.P(advice, className="muted") if once else None,
         *_spellings(draft.id, words),
