@@ -33,8 +33,8 @@ def make(store: Store, query: Query) -> Any:
         parts.append(components.notice(str(error), "warning"))
     if draft and draft.building and not drafts.is_open(store, draft):
         return [*parts, _live_progress(store, draft.id, building.is_active(store, draft.building))]
-    if draft and draft.importing and (error := jobs.get_job(store, draft.importing).error):
-        parts.append(text.problem(f"It could not be made. {error}"))
+    if draft and draft.importing and (cause := jobs.get_job(store, draft.importing).error):
+        parts.append(text.problem(f"It could not be made. {cause}"))
     steps = [_adding(store, draft)]
     if draft:
         checking = [understood.live_summary(store, query), understood.live_videos(store, query)]
