@@ -20,7 +20,7 @@ from signlab.models.recogniser.jobs import (
     RemoveClips,
 )
 from signlab.models.recogniser.records import Candidate, Comparison, DonorCheck, Excluded, Mirroring, usual_mirroring
-from signlab.models.recogniser.trials import Trials
+from signlab.models.recogniser.trials import Trials, run_trials
 from signlab.models.recogniser.verdict import check_donor
 from signlab.worker.job import RunningJob
 
@@ -71,7 +71,7 @@ def compare_donors(
     job: RunningJob[BuildRecogniser], examples: Corpus, advance: Callable[[float], None]
 ) -> Comparison | None:
     """None if the home has no donor to compare, or the examples allow no trial."""
-    from signlab.models.recogniser.build import try_donor
+    from signlab.models.recogniser.build import matcher_of
     from signlab.models.recogniser.encoder import adapted_arm
 
     params, chosen = job.params, compared_clips(examples)
@@ -86,9 +86,8 @@ def compare_donors(
             donor, check = _checked(job, key, examples)
             if check.clips or check.signers:
                 raise InputError("It was trained on some of these clips or signers.")
-            trials = try_donor(
-                donor, adapted_arm(donor, params.mirroring if used else usual_mirroring(donor.arm)), clips
-            )
+            arm = adapted_arm(donor, params.mirroring if used else usual_mirroring(donor.arm))
+            trials = run_trials(clips, matcher_of(donor, arm, clips))
         except (InputError, DamagedFileError) as error:
             if is_starter:
                 raise

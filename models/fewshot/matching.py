@@ -40,11 +40,25 @@ def kernel(similarity: np.ndarray) -> np.ndarray:
     return np.exp(KERNEL_GAMMA * (similarity - 1))
 
 
+def nearer_image(means: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """(clips, images, size) -> (clips,): which image of each clip is nearer to the first clip of its word."""
+    _, first, word = np.unique(words, return_index=True, return_inverse=True)
+    return np.einsum("cis,cs->ci", means, means[first, 0][word]).argmax(axis=1)
+
+
 def same_handed(descriptions: np.ndarray, words: np.ndarray) -> np.ndarray:
     """(clips, moments, size): of each clip, the image that is nearer to the first clip of its word."""
-    _, first, word = np.unique(words, return_index=True, return_inverse=True)
-    nearness = np.einsum("cis,cs->ci", descriptions.mean(axis=2), descriptions[first, 0].mean(axis=1)[word])
-    return descriptions[np.arange(len(words)), nearness.argmax(axis=1)]
+    return descriptions[np.arange(len(words)), nearer_image(descriptions.mean(axis=2), words)]
+
+
+def word_weights(gram: np.ndarray, words: np.ndarray, ridge: bool) -> np.ndarray:
+    """(examples, words), from the examples' similarities with each other. See `Prototypes.of`."""
+    gram, weights = gram.astype(float), np.eye(words.max() + 1)[words]
+    if ridge:
+        gram = kernel(gram)
+        weights = np.linalg.solve(gram + RIDGE * np.eye(len(gram)), weights)
+    lengths = np.sqrt(np.maximum((weights * (gram @ weights)).sum(axis=0), 1e-12))
+    return (weights / lengths).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +77,7 @@ class Prototypes:
         some of a word's examples, and what similar words share is discounted.
         """
         examples = same_handed(descriptions, words)
-        gram, weights = similarities(examples, examples).astype(float), np.eye(words.max() + 1)[words]
-        if ridge:
-            gram = kernel(gram)
-            weights = np.linalg.solve(gram + RIDGE * np.eye(len(gram)), weights)
-        lengths = np.sqrt(np.maximum((weights * (gram @ weights)).sum(axis=0), 1e-12))
-        return cls(examples, (weights / lengths).astype(np.float32), ridge)
+        return cls(examples, word_weights(similarities(examples, examples), words, ridge), ridge)
 
     def scores(self, descriptions: np.ndarray) -> np.ndarray:
         """(clips, words): each clip's cosine with each word, in whichever of its images is nearer."""

@@ -11,6 +11,10 @@ from signlab.models.recogniser.trials import Trials
 
 MOST_REFUSED = 0.1  # of the clips of known words
 _UNCALIBRATED_SCALE = 16.0
+_ENOUGH_KNOWN = 20  # trials, to set the cut for words that are mostly untested
+# Without such trials the cut is a quantile of the unknown signs' cosines. Among thousands of words a sign's own entry
+# is hardly nearer than the nearest wrong one, so the quantile falls with their number.
+_UNKNOWN_SHARES, _WORDS_AT_SHARES = (0.4, 0.02), (50, 1000)
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,13 @@ class Calibration:
 
     @classmethod
     def fitted_to(cls, trials: Trials) -> Self:
-        """With no trial of a known word, the scale is a guess, and half of the unknown signs are refused."""
-        if not len(trials.truth):
-            return cls(_UNCALIBRATED_SCALE, float(np.median(trials.unknown)) if len(trials.unknown) else -1.0)
-        return cls(_scale(trials.cosines, trials.truth), _threshold(trials.cosines.max(axis=1), trials.unknown))
+        """With no trial of a known word the scale is a guess, and with too few the cut rests on unknown signs alone."""
+        known, words = trials.cosines.shape
+        scale = _scale(trials.cosines, trials.truth) if known else _UNCALIBRATED_SCALE
+        if known >= min(_ENOUGH_KNOWN, words):
+            return cls(scale, _threshold(trials.cosines.max(axis=1), trials.unknown))
+        share = np.exp(np.interp(np.log(words), np.log(_WORDS_AT_SHARES), np.log(_UNKNOWN_SHARES)))
+        return cls(scale, float(np.quantile(trials.unknown, share)) if len(trials.unknown) else -1.0)
 
     def scores(self, cosines: np.ndarray) -> np.ndarray:
         """(clips, words): the probability of each word, from cosines of that shape."""
@@ -50,7 +57,7 @@ def _scale(cosines: np.ndarray, truth: np.ndarray) -> float:
 def _threshold(known: np.ndarray, unknown: np.ndarray) -> float:
     """The cut that best parts the known from the unknown, among those that refuse at most MOST_REFUSED."""
     seen = np.unique(np.concatenate([known, unknown]))
-    cuts = np.concatenate([[-1.0], (seen[1:] + seen[:-1]) / 2])
+    cuts = np.concatenate([seen[:1] - 1e-6, (seen[1:] + seen[:-1]) / 2])
     refused = np.searchsorted(np.sort(known), cuts) / len(known)
     caught = np.searchsorted(np.sort(unknown), cuts) / max(len(unknown), 1)
     return float(cuts[np.where(refused <= MOST_REFUSED, refused - caught, np.inf).argmin()])

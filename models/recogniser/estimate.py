@@ -15,7 +15,7 @@ def estimate(trials: Trials, calibration: Calibration) -> Estimate | None:
     if not len(trials.truth):
         return None
     low, high = interval(trials.hits, trials.groups)
-    best_five = np.argsort(-trials.cosines, axis=1, kind="stable")[:, :5]
+    ahead = (trials.cosines > np.take_along_axis(trials.cosines, trials.truth[:, None], axis=1)).sum(axis=1)
     return Estimate(
         split_by=trials.split_by,
         signer_disjoint=trials.split_by == "signer",
@@ -24,9 +24,10 @@ def estimate(trials: Trials, calibration: Calibration) -> Estimate | None:
         accuracy=_percent(trials.hits),
         low=100 * low,
         high=100 * high,
-        top_five=_percent((best_five == trials.truth[:, None]).any(axis=1)),
+        top_five=_percent(ahead < 5),
         calibration_error=100 * calibration_error(calibration.scores(trials.cosines).max(axis=1), trials.hits),
-        known_refused=_percent(trials.cosines.max(axis=1) < calibration.threshold),
+        known_refused=_percent((trials.cosines.max(axis=1) < calibration.threshold) | trials.motionless),
+        sampled=trials.sampled,
         unknown_refused=_percent(trials.unknown < calibration.threshold) if len(trials.unknown) else None,
     )
 
@@ -45,14 +46,15 @@ def interval(hits: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
 def vocabulary(corpus: Corpus, trials: Trials) -> list[Word]:
     """Each word with its examples and its accuracy, in alphabetical order."""
     names, first, words, counts = np.unique(corpus.label, return_index=True, return_inverse=True, return_counts=True)
-    signers, hits = groups_by_word(corpus.signer, words), trials.hits
+    signers = groups_by_word(corpus.signer, words)
+    tested, right = (np.bincount(trials.truth, weights, len(names)) for weights in (None, trials.hits))
     return [
         Word(
             word=name,
             examples=counts[word],
             signers=signers[word],
-            tested=len(own := hits[trials.truth == word]),
-            accuracy=_percent(own) if len(own) else None,
+            tested=tested[word],
+            accuracy=100 * float(right[word] / tested[word]) if tested[word] else None,
             first_example=first[word],
         )
         for word, name in enumerate(names.tolist())

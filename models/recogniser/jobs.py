@@ -24,7 +24,7 @@ class ExportedEncoder(JobResult):
 class ExportEncoder(JobParams):
     """Export a donor to ONNX, once for all its recognisers with this mirroring."""
 
-    kind, Result, revision = "recogniser.export", ExportedEncoder, 1
+    kind, Result, revision = "recogniser.export", ExportedEncoder, 2
 
     donor: Need
     mirroring: Mirroring

@@ -16,14 +16,32 @@ from signlab.models.corpus.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RI
 from signlab.models.recipes import View
 
 
-def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> Tensor:
-    """(any number of frames, 49, channels) -> (1, frames, 49, channels)."""
+def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> tuple[Tensor, Tensor]:
+    """(any number of frames, 49, channels) -> (1, frames, 49, channels), and whether the arm's rule mirrored it."""
     points = _normalised(_with_gaps(landmarks), aspect, view.shoulders)
     used = torch.tensor([node in view.nodes for node in range(NODES)])
-    clip = _as_clip(_canonical(torch.where(used[:, None], points, torch.nan), arm))
+    points = torch.where(used[:, None], points, torch.nan)
+    flipped = _to_mirror(points, arm)
+    clip = _as_clip(points if arm.dominance == "none" else torch.where(flipped, mirror(points), points))
     if arm.tidy:
         clip = _as_clip(cleaned_up(clip.resample(clip.starts, clip.lengths, FRAMES_IN), arm.tidy)[0])
-    return clip.whole(torch.zeros(1, dtype=torch.int64), frames)
+    return clip.whole(torch.zeros(1, dtype=torch.int64), frames), flipped
+
+
+def motion(clips: Tensor) -> Tensor:
+    """(clips, frames, 49, channels) -> (clips, 2): how far the livelier hand's points stray from their mean places.
+
+    In shoulder widths, over the middle three quarters of the frames and over the middle half. The ends are left out,
+    since raising and lowering a hand makes no sign.
+    """
+    hands, frames, spreads = hands_of(clips[..., :2]), clips.shape[1], []
+    for cut in (frames // 8, frames // 4):
+        part = hands[:, cut : frames - cut]
+        seen, points = (~part.isnan()).float(), torch.where(part.isnan(), 0.0, part)
+        count = seen.sum(dim=1, keepdim=True).clamp(min=1)
+        gaps = (points - points.sum(dim=1, keepdim=True) / count) * seen
+        spreads.append((gaps * gaps / count).sum(dim=(1, 4)).sqrt().mean(dim=2).amax(dim=1))
+    return torch.stack(spreads, dim=1)
 
 
 def shows_a_hand(landmarks: Tensor) -> Tensor:
@@ -69,14 +87,14 @@ def _medians(values: Tensor) -> Tensor:
     return torch.where(count[0] > 0, middle, torch.nan)
 
 
-def _canonical(points: Tensor, arm: Arm) -> Tensor:
+def _to_mirror(points: Tensor, arm: Arm) -> Tensor:
     if arm.dominance in ("none", "always"):
-        return mirror(points) if arm.dominance == "always" else points
+        return torch.tensor(arm.dominance == "always")
     hands = hands_of(points[None, :, :, :2])[0]
     hands = {"motion": hands.nan_to_num(), "tracked-motion": hands}[arm.dominance]
     before = (torch.arange(hands.shape[0]) - 1).clamp(min=0)
     left, right = (hands - hands[before]).abs().nan_to_num().sum(dim=(0, 2, 3))
-    return torch.where(left > arm.threshold * right, mirror(points), points)
+    return left > arm.threshold * right
 
 
 def _as_clip(points: Tensor) -> Clips:

@@ -9,6 +9,7 @@ from signlab.models.corpus.imports import Remark
 
 # A dominance rule that picks the clips to mirror, or "both": each clip is matched as it is and in a mirror.
 Mirroring = Literal["none", "always", "motion", "tracked-motion", "both"]
+NO_SIGN_SCALE = 0.01  # for a clip that shows no sign: the words keep their order, and their scores are all but equal
 BEST_WORDS = 5  # of an answer, unless more or fewer are asked for
 SplitBy = Literal["signer", "session", "clip"]
 
@@ -41,6 +42,7 @@ class Estimate(BaseModel):
     high: float
     top_five: float
     calibration_error: float  # the mean gap between the best word's score and how often it is right
+    sampled: bool = False  # the examples were too many, and `clips` is a random part of them
     known_refused: float
     unknown_refused: float | None
 

@@ -9,7 +9,9 @@ import onnxruntime
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.skeleton import BODY
 from signlab.models.errors import InputError
-from signlab.models.recogniser.records import BEST_WORDS, Answer, Guess, Prediction
+from signlab.models.recogniser.records import BEST_WORDS, NO_SIGN_SCALE, Answer, Guess, Prediction
+
+_FLAT = np.exp(2 * NO_SIGN_SCALE)  # scores within this factor are the model's way to say that it saw no sign
 
 
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
@@ -65,7 +67,9 @@ class Recogniser:
             example = int(self._examples[word][nearness[self._examples[word]].argmax()])
             its_id, score = self._clips[example] if self._clips else "", round(float(scores[word]), 6)
             guesses.append(Guess(word=self.words[word], score=score, example=example, clip=its_id))
-        handless = np.isnan(inputs["landmarks"][:, BODY.stop :, 0]).all()
-        return Prediction(
-            clip=clip, words=guesses, none_of_these=not known, warnings=["No hand was found."] if handless else []
-        )
+        warnings = []
+        if np.isnan(inputs["landmarks"][:, BODY.stop :, 0]).all():
+            warnings.append("No hand was found.")
+        elif not known and scores.max() < scores.min() * _FLAT:
+            warnings.append("The hands hardly move, and the sign that they are nearest to does.")
+        return Prediction(clip=clip, words=guesses, none_of_these=not known, warnings=warnings)

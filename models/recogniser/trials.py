@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from signlab.models.corpus import Corpus
-from signlab.models.fewshot.matching import Prototypes
+from signlab.models.recogniser.matcher import Matcher
 from signlab.models.recogniser.records import SplitBy
 
 FOLDS = 5
+MOST_TRIALS = 3000  # examples that are held out. Each is compared with all the others.
+_MOST_ALONE = 300  # examples of words that cannot be tested, which only stand for unknown signs
 _ENOUGH_UNKNOWN = 100  # trials; each further round costs as much as the accuracy estimate
 
 
@@ -22,6 +24,8 @@ class Trials:
     truth: np.ndarray  # (trials,) word numbers
     cosines: np.ndarray  # (trials, words); -inf for a word that had no example left
     unknown: np.ndarray  # the best cosine of each clip whose word was left out
+    motionless: np.ndarray | bool = False  # (trials,): it was refused for keeping still
+    sampled: bool = False  # there were too many examples to test them all
 
     @property
     def hits(self) -> np.ndarray:
@@ -29,36 +33,46 @@ class Trials:
         return self.cosines.argmax(axis=1) == self.truth
 
 
-def run_trials(
-    corpus: Corpus, descriptions: np.ndarray, ridge: bool, advance: Callable[[float], None] = lambda share: None
-) -> Trials:
+def run_trials(corpus: Corpus, matcher: Matcher, advance: Callable[[float], None] = lambda share: None) -> Trials:
     """Hold out each fold in turn. Words are left out too, to stand for unknown signs."""
-    words = np.unique(corpus.label, return_inverse=True)[1]
+    words, described = matcher.words, matcher.described
     split_by, groups = _grouping(corpus, words)
     folds = _folds(groups, words)
     # A clip of nobody's may be the test signer's, so it supports only a word that is never tested.
     usable = (groups != "") | ~np.isin(words, words[groups != ""])
+    alone = (groups_by_word(groups, words) < 2)[words]
+    testable = (folds >= 0) & ~alone
+    asked = np.union1d(_sample(testable, MOST_TRIALS), _sample(alone, _MOST_ALONE))
+    near, flipped = matcher.near_examples(asked), described.flipped[asked]
 
-    def cosines(support: np.ndarray, test: np.ndarray) -> np.ndarray:
-        present, numbers = np.unique(words[support], return_inverse=True)
-        found = np.full((test.sum(), words.max() + 1), -np.inf)
-        if test.any():
-            found[:, present] = Prototypes.of(descriptions[support], numbers, ridge).scores(descriptions[test])
-        return found
+    def as_unknown(support: np.ndarray, held_out: np.ndarray, part: int) -> np.ndarray:
+        left_out = words % FOLDS == part % FOLDS
+        if not (support & ~left_out).any() or not (test := (held_out & left_out)[asked]).any():
+            return np.zeros(0)
+        scorer = matcher.scorer(support & ~left_out, pairs=False)  # which change no best cosine
+        return scorer.cosines(near[test], flipped[test]).max(axis=1)
 
-    known, tested = np.zeros((len(words), words.max() + 1)), np.zeros(len(words), bool)
-    unknown, rounds = [np.zeros(0)], min(FOLDS, 1 + FOLDS * _ENOUGH_UNKNOWN // len(words))
+    known = np.zeros((len(asked), words.max() + 1), np.float32)
+    tested, motionless = np.zeros((2, len(asked)), bool)
+    # A word that only one signer recorded meets all the other words. Without that signer there might be next to none.
+    unknown = [as_unknown(np.ones(len(words), bool), alone, part) for part in range(FOLDS)]
+    rounds = min(FOLDS, 1 + FOLDS * _ENOUGH_UNKNOWN // len(words))
     for fold in range(folds.max() + 1):
-        support, held_out = usable & (folds != fold), folds == fold
-        if len(np.unique(words[support])) > 1:
-            test = held_out & np.isin(words, words[support])
-            known[test], tested[test] = cosines(support, test), True
-        for turn in range(rounds):
-            left_out = words % FOLDS == (fold + turn) % FOLDS
-            if (support & ~left_out).any():
-                unknown.append(cosines(support & ~left_out, held_out & left_out).max(axis=1))
+        support, held_out = usable & (folds != fold), testable & (folds == fold)
+        if len(np.unique(words[support])) > 1 and (test := (held_out & np.isin(words, words[support]))[asked]).any():
+            scorer = matcher.scorer(support)
+            known[test], tested[test] = scorer.cosines(near[test], flipped[test]), True
+            motionless[test] = scorer.motionless(known[test], described.motion[asked[test]])
+        unknown += [as_unknown(support, held_out, fold + turn) for turn in range(rounds)]
         advance((fold + 1) / (folds.max() + 1))
-    return Trials(split_by, groups[tested], words[tested], known[tested], np.concatenate(unknown))
+    chosen, sampled = asked[tested], bool(testable.sum() > MOST_TRIALS)
+    cosines, unknowns = known[tested].astype(float), np.concatenate(unknown)
+    return Trials(split_by, groups[chosen], words[chosen], cosines, unknowns, motionless[tested], sampled)
+
+
+def _sample(among: np.ndarray, most: int) -> np.ndarray:
+    """The indices of a seeded draw from this mask."""
+    return np.random.default_rng(0).permutation(np.flatnonzero(among))[:most]
 
 
 def _grouping(corpus: Corpus, words: np.ndarray) -> tuple[SplitBy, np.ndarray]:
@@ -79,11 +93,13 @@ def groups_by_word(groups: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 def _folds(groups: np.ndarray, words: np.ndarray) -> np.ndarray:
     """(clips,): whole groups, each dealt to the fold that has least of its words. -1 for a clip with no group."""
-    names, sizes = np.unique(groups[groups != ""], return_counts=True)
-    folds, held = np.full(len(groups), -1), np.zeros((min(FOLDS, len(names)), words.max() + 1), int)
-    for name in names[np.argsort(-sizes, kind="stable")]:
-        own = groups == name
-        fold = np.lexsort((held.sum(axis=1), held[:, words[own]].sum(axis=1)))[0]
-        folds[own] = fold
+    named = np.flatnonzero(groups != "")
+    _, numbers, sizes = np.unique(groups[named], return_inverse=True, return_counts=True)
+    members = np.split(named[np.argsort(numbers, kind="stable")], np.cumsum(sizes)[:-1])
+    folds, held = np.full(len(groups), -1), np.zeros((min(FOLDS, len(sizes)), words.max() + 1), int)
+    totals = np.zeros(len(held), int)
+    for own in (members[group] for group in np.argsort(-sizes, kind="stable")):
+        fold = np.lexsort((totals, held[:, words[own]].sum(axis=1)))[0]
+        folds[own], totals[fold] = fold, totals[fold] + len(own)
         np.add.at(held[fold], words[own], 1)
     return folds

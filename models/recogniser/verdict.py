@@ -83,6 +83,8 @@ def verdict(found: Estimate | None, words: list[Word], check: DonorCheck) -> str
         text += f" That is after {found.selection_bias:.1f} points were taken off, as its donor won on these clips."
     if check.unchecked and not check.clips:
         text += f" Whether the donor saw these videos or signers could not be checked: {'; '.join(check.unchecked)}."
-    if untested := sum(not word.tested for word in words):
+    if found.sampled:
+        text += " Those clips are a random part of its examples."
+    elif untested := sum(not word.tested for word in words):
         text += f" {untested:,} of its {len(words):,} words had too few {found.split_by}s to be tested."
     return text

@@ -12,12 +12,15 @@ from signlab.models.corpus.synthetic import generate
 from signlab.models.fewshot.matching import Prototypes
 from signlab.models.measures import measure
 from signlab.models.recogniser.calibration import MOST_REFUSED, Calibration, calibration_error
+from signlab.models.recogniser.comparison import accuracy_of_best, compare
 from signlab.models.recogniser.confusions import confusions
+from signlab.models.recogniser.descriptions import Descriptions
 from signlab.models.recogniser.estimate import estimate, interval, vocabulary
 from signlab.models.recogniser.examples import spread
-from signlab.models.recogniser.records import DonorCheck
+from signlab.models.recogniser.matcher import Matcher
+from signlab.models.recogniser.records import Candidate, DonorCheck
 from signlab.models.recogniser.trials import Trials, run_trials
-from signlab.models.recogniser.verdict import verdict
+from signlab.models.recogniser.verdict import donor_warnings, unflattered, verdict
 
 
 def labelled(words, signers, repeats=1):
@@ -32,8 +35,16 @@ def descriptions(vectors):
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)[:, None, None]
 
 
+def matcher_of(corpus, vectors):
+    matched, words = descriptions(vectors), np.unique(corpus.label, return_inverse=True)[1]
+    described = Descriptions(
+        matched, matched[:, 0].repeat(2, axis=1), np.zeros(len(words), bool), np.ones((len(words), 2))
+    )
+    return Matcher(described, words, corpus.signer, ridge=True)
+
+
 def assessed(corpus, vectors):
-    trials = run_trials(corpus, descriptions(vectors), ridge=True)
+    trials = run_trials(corpus, matcher_of(corpus, vectors))
     return estimate(trials, Calibration.fitted_to(trials)), trials
 
 
@@ -103,10 +114,68 @@ def test_the_interval_widens_when_signers_differ():
     assert interval(hits, signer % 10) == pytest.approx((0.123, 0.877), abs=1e-3)  # Student's, on ten signers
 
 
+@pytest.mark.parametrize(("words", "repeated", "refused"), [(30, 0, 0.4), (1200, 0, 0.02), (30, 1, 0.4)])
+def test_one_example_a_word_refuses_some_unknown_signs_and_few_known(words, repeated, refused):
+    random = np.random.default_rng(0)
+    corpus, word, signer = labelled(words, 2)
+    kept = np.flatnonzero((signer == 0) | (word < repeated))
+    corpus, signs = corpus.take(kept), random.normal(size=(words + 1000, 64))
+    matcher = matcher_of(corpus, signs[word[kept]] + 0.7 * random.normal(size=(len(kept), 64)))
+    threshold = Calibration.fitted_to(run_trials(corpus, matcher)).threshold
+    near = matcher.near(descriptions(signs + 0.7 * random.normal(size=signs.shape)))
+    best = matcher.scorer().cosines(near, np.zeros(len(signs), bool)).max(axis=1)
+    assert np.mean(best[:words] < threshold) < 0.02
+    assert refused / 4 < np.mean(best[words:] < threshold) < 2 * refused
+
+
+def test_many_examples_are_weighed_word_by_word_and_a_part_of_them_tested():
+    random = np.random.default_rng(0)
+    corpus, word, _ = labelled(400, 8)
+    vectors = random.normal(size=(400, 32))[word] + 1.2 * random.normal(size=(len(word), 32))
+    found, trials = assessed(corpus, vectors)
+    assert (
+        found.sampled
+        and found.clips == 3000
+        and "a random part" in verdict(found, vocabulary(corpus, trials), DonorCheck())
+    )
+    matcher = matcher_of(corpus, vectors)
+    asked, own = descriptions(vectors[:5]), matcher.words == 7
+    cosines = matcher.scorer().cosines(matcher.near(asked), np.zeros(5, bool))
+    alone = Prototypes.of(descriptions(vectors[own]), np.zeros(8, int), True).scores(asked)
+    np.testing.assert_allclose(cosines[:, 7], alone[:, 0], atol=1e-5)
+
+
+def test_the_winner_among_equal_donors_is_not_flattered():
+    """Each of two signers' clips is right exactly when the other's is, as near neighbours make it."""
+    random, (word, signer) = np.random.default_rng(0), np.indices((30, 2)).reshape(2, -1)
+    rounds = [(random.random((6, 30)) < 0.7)[:, word] for _ in range(200)]
+    assert np.mean([100 * hits.mean(axis=1).max() for hits in rounds]) > 79
+    assert np.mean([accuracy_of_best(hits, signer, word) for hits in rounds]) == pytest.approx(70, abs=2)
+
+
+def test_a_donor_that_won_a_comparison_shows_the_lower_figure_and_a_loser_is_warned_of():
+    corpus, word, _ = labelled(20, 4)
+    random = np.random.default_rng(1)
+    results = [assessed(corpus, np.eye(20)[word] + random.normal(0, noise, (80, 20))) for noise in (0.6, *[0.3] * 4)]
+
+    def comparison(used):
+        about = [{"donor": str(n) if n else None, "name": str(n), "used": n == used} for n in range(5)]
+        return compare(
+            [(Candidate(**a, accuracy=r[0].accuracy), r[1]) for a, r in zip(about, results, strict=True)], []
+        )
+
+    winner = int(comparison(0).best)
+    shown = unflattered(results[winner][0], comparison(winner))
+    assert shown.accuracy == pytest.approx(comparison(0).accuracy_of_best) and shown.selection_bias > 0
+    assert unflattered(results[0][0], comparison(0)) == results[0][0]
+    assert f"'{winner}' does best" in donor_warnings(DonorCheck(), comparison(0))[0]
+    assert not donor_warnings(DonorCheck(), comparison(winner))
+
+
 def test_alike_words_are_listed_as_confused():
     corpus, word, _ = labelled(5, 10)
     _, trials = assessed(corpus, np.eye(5)[np.minimum(word, 3)] + np.random.default_rng(0).normal(0, 0.05, (50, 5)))
-    (pair,) = confusions(trials, set(), vocabulary(corpus, trials), merged=False)
+    (pair,) = confusions(trials, np.arange(5), vocabulary(corpus, trials))
     assert pair.words == ("w03", "w04") and pair.mistakes == np.sum(~trials.hits) and pair.tested == 20
 
 

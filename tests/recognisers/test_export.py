@@ -10,17 +10,20 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
 
 from signlab.models.arms import ARMS, Arm
 from signlab.models.clips import Clips
 from signlab.models.corpus.synthetic import generate
+from signlab.models.donor.starter import starter_donor
 from signlab.models.errors import InputError
-from signlab.models.fewshot.matching import Prototypes, similarities
+from signlab.models.fewshot.matching import Prototypes
 from signlab.models.recipes import View
-from signlab.models.recogniser import encoder
-from signlab.models.recogniser.build import build
+from signlab.models.recogniser import encoder, graph, matcher
+from signlab.models.recogniser.build import build, matcher_of
 from signlab.models.recogniser.calibration import Calibration
 from signlab.models.recogniser.preprocessing import prepared
+from signlab.models.recogniser.records import NO_SIGN_SCALE
 from signlab.models.recogniser.runtime import Recogniser, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
 from tests.recognisers.made_up import awkward, only, untrained
@@ -33,11 +36,13 @@ DONORS = {
     "stgcn": (Arm(encoder="stgcn", features=FEATURES), View(shoulders=False), "tracked-motion"),
 }
 
+FURTHER = {"starter": (None, None, "both"), "rule": (ARMS["best"], View(), "tracked-motion")}
+
 
 @cache
 def exported(name):
-    arm, view, mirroring = DONORS[name]
-    donor = untrained(arm, view)
+    arm, view, mirroring = (DONORS | FURTHER)[name]
+    donor = starter_donor() if name == "starter" else untrained(arm, view)
     arm = encoder.adapted_arm(donor, mirroring)
     return donor, arm, encoder.export(donor, arm)
 
@@ -54,23 +59,77 @@ def test_one_clip_is_prepared_as_a_corpus_is(name, view):
     clips = Clips.prepare(corpus, view, arm, torch.device("cpu"))
     for clip, expected in enumerate(clips.whole(torch.arange(len(corpus)), 16)):
         inputs = map(torch.from_numpy, inputs_of(corpus, clip, view.channels).values())
-        torch.testing.assert_close(prepared(*inputs, view, arm, 16)[0], expected, atol=1e-4, rtol=0, equal_nan=True)
+        torch.testing.assert_close(prepared(*inputs, view, arm, 16)[0][0], expected, atol=1e-4, rtol=0, equal_nan=True)
+
+
+def with_mirror_pair(corpus):
+    """Every second signer's clips of a one-handed word are mirrored, as the word "its image"."""
+    word = next(label for label in corpus.label if label.endswith("-one"))
+    planted = (corpus.label == word) & (np.unique(corpus.signer, return_inverse=True)[1] % 2 == 1)
+    return replace(corpus.mirrored(planted), label=np.where(planted, "its image", corpus.label)), word
+
+
+def held_still(corpus, jitter=0.001):
+    """Each clip's middle frame, for as long as the clip lasts."""
+    xy = corpus.xy[np.repeat(corpus.offsets[:-1] + corpus.lengths // 2, corpus.lengths)]
+    return replace(corpus, xy=xy + np.random.default_rng(0).normal(0, jitter, xy.shape).astype(np.float32))
+
+
+def assert_onnx_agrees(donor, arm, model):
+    known = with_mirror_pair(examples(left_handed=0))[0]
+    ours, session = matcher_of(donor, arm, known), open_session(build(donor, arm, model, known)[0])
+    calibration, scorer, basis = Calibration.fitted_to(run_trials(known, ours)), ours.scorer(), ours.described.basis
+    for asked, handless in ((awkward(), (1, 2)), (known, ()), (held_still(known), ())):
+        questions = encoder.describe(donor, arm, asked.take(np.arange(12)))
+        near = ours.near(questions.matched if basis is None else questions.matched @ basis)
+        cosines = scorer.cosines(near, questions.flipped)
+        for clip, motionless in enumerate(scorer.motionless(cosines, questions.motion)):
+            scores, is_known, nearness = session.run(None, inputs_of(asked, clip, donor.view.channels))
+            is_sign = not motionless and clip not in handless
+            scale = calibration.scale if is_sign else NO_SIGN_SCALE
+            np.testing.assert_allclose(scores, softmax(scale * cosines[clip]), atol=5e-3)
+            np.testing.assert_allclose(nearness, near[clip].max(axis=0), atol=3e-4)
+            assert is_known == (cosines[clip].max() >= calibration.threshold and is_sign)
+    return ours
 
 
 @pytest.mark.parametrize("name", DONORS)
 def test_onnx_gives_the_scores_of_pytorch_and_numpy(name):
-    donor, arm, model = exported(name)
-    known, asked, ridge = examples(), awkward(), "ridge" in arm.match
-    described, questions = (encoder.describe(donor, arm, corpus).matched for corpus in (known, asked))
-    prototypes = Prototypes.of(described, np.unique(known.label, return_inverse=True)[1], ridge)
-    calibration, cosines = Calibration.fitted_to(run_trials(known, described, ridge)), prototypes.scores(questions)
+    assert_onnx_agrees(*exported(name))
 
-    session = open_session(build(donor, arm, model, known)[0])
-    for clip in range(len(asked)):
-        scores, is_known, nearness = session.run(None, inputs_of(asked, clip, donor.view.channels))
-        np.testing.assert_allclose(scores, calibration.scores(cosines)[clip], atol=5e-3)
-        np.testing.assert_allclose(nearness, similarities(questions[clip], prototypes.examples).max(axis=0), atol=1e-4)
-        assert is_known == (cosines[clip].max() >= calibration.threshold and clip not in (1, 2))
+
+def test_a_large_dictionarys_smaller_model_agrees_too(monkeypatch):
+    monkeypatch.setattr(encoder, "PROJECTED_SIZE", 32)
+    monkeypatch.setattr("signlab.models.recogniser.descriptions.PROJECTED_SIZE", 32)
+    monkeypatch.setattr(matcher, "_MOST_JOINT", 10)
+    monkeypatch.setattr(graph, "MOST_NUMBERS", 0)
+    monkeypatch.setattr(encoder, "MOST_NUMBERS", 24 * exported_size() - 1)
+    ours = assert_onnx_agrees(*exported("best"))
+    assert not ours.joint and ours.examples.shape[2] == 32
+
+
+def exported_size():
+    return encoder.describe(*exported("best")[:2], examples()).matched[0, 0].size
+
+
+def test_words_that_are_no_mirror_pair_are_matched_as_in_a_study():
+    known, (donor, arm, _) = examples(left_handed=0), exported("best")
+    ours, asked = matcher_of(donor, arm, known), encoder.describe(donor, arm, awkward())
+    study = Prototypes.of(ours.described.matched, ours.words, True).scores(asked.matched)
+    np.testing.assert_allclose(ours.scorer().cosines(ours.near(asked.matched), asked.flipped), study, atol=1e-5)
+
+
+def test_a_motionless_hand_is_no_word_that_moves_but_may_be_a_letter():
+    known = examples()
+    letter = known.label == (word := next(label for label in known.label if label.endswith("-one")))
+    moving = Recogniser(build(*exported("best"), known)[0])
+    for prediction in moving.answer(held_still(known)).predictions:
+        assert prediction.none_of_these and prediction.words[0].score < 0.18 and "hardly move" in prediction.warnings[0]
+    assert not any(p.none_of_these or p.warnings for p in moving.answer(known).predictions)
+
+    spelt = replace(known, xy=np.where(np.repeat(letter, known.lengths)[:, None, None], held_still(known).xy, known.xy))
+    answer = Recogniser(build(*exported("best"), spelt)[0]).answer(held_still(only(known, letter), 0))
+    assert {(p.words[0].word, p.none_of_these) for p in answer.predictions} == {(word, False)}
 
 
 @pytest.mark.parametrize("name", ["best", "stgcn"])
@@ -93,14 +152,33 @@ def test_each_word_comes_with_its_nearest_example():
         assert len(prediction.words) == 5 and clip in [guess.example for guess in prediction.words]
 
 
-def test_a_planted_mirror_pair_is_listed_first_and_alone():
-    corpus = generate(6, 8, left_handed=0)
+@pytest.mark.parametrize(("name", "signers"), [("starter", 6), ("starter", 2), ("rule", 6)])
+def test_a_mirror_pair_is_decided_rightly_and_left_handers_get_the_other_words(name, signers):
+    corpus, word = with_mirror_pair(generate(6, 10, left_handed=0))
+    taught = corpus.signer <= f"signer{signers:02}"
+    model, assessment = build(*exported(name), only(corpus, taught))
+    assert [set(pair.words) for pair in assessment.confusions if pair.mirror_pair] == [{word, "its image"}]
+
+    recogniser = Recogniser(model)
+
+    def said(clips):
+        return [prediction.words[0].word for prediction in recogniser.answer(clips).predictions]
+
+    pair = only(corpus, ~taught & np.isin(corpus.label, [word, "its image"]))
+    assert said(pair) == pair.label.tolist()
+    others = only(corpus, ~taught & ~np.isin(corpus.label, pair.label))
+    if name == "starter":
+        assert np.mean(said(others.mirrored(np.ones(len(others), bool))) == others.label) >= 0.9
+
+
+def test_similar_words_are_no_mirror_pair_because_left_handers_recorded_one():
+    corpus = generate(6, 6, repeats=2, left_handed=0)
     word = next(label for label in corpus.label if label.endswith("-one"))
-    planted = (corpus.label == word) & (corpus.signer > "signer04")
-    corpus = replace(corpus.mirrored(planted), label=np.where(planted, "its image", corpus.label))
-    first, *others = build(*exported("best"), corpus)[1].confusions
-    assert first.mirror_pair and set(first.words) == {word, "its image"} and "mirroring 'none'" in first.advice
-    assert not any(pair.mirror_pair for pair in others)
+    second, lefts = (corpus.label == word) & np.char.endswith(corpus.clip_id, "1"), corpus.signer > "signer03"
+    corpus = replace(corpus.mirrored(lefts), label=np.where(second, "its twin", corpus.label))
+    both = np.isin(corpus.signer, ["signer01", "signer06"])
+    corpus = only(corpus, (corpus.label != word) & ~second | both | (second == lefts))
+    assert (matcher_of(*exported("best")[:2], corpus).scorer().partner == np.arange(7)).all()
 
 
 def test_one_clip_a_word_answers_without_claiming_an_accuracy():

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 from signlab.app.operations.reclaim import reclaim
+from signlab.models.arms import ARMS
+from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.corpus.pose_file import pose_bytes
 from signlab.models.corpus.synthetic import generate
+from signlab.models.measures import NamedCorpus, measure
 from signlab.models.recogniser.runtime import open_session
-from tests.recognisers.made_up import LANGUAGE, as_npz, only
+from tests.recognisers.made_up import LANGUAGE, as_npz, only, untrained
 from tests.recognisers.test_service import ASKED, NEW_SIGNER, as_json
 from tests.service import add_corpus
 from tests.topics.lab import Lab
@@ -71,6 +74,29 @@ def test_a_build_follows_its_import_with_one_figure_and_names_what_it_left_out(l
     assert handless == {"file": clips.clip_id[0], "reason": "No hand was found in it."}
     assert copy["file"] == clips.clip_id[-1] and clips.clip_id[1] in copy["reason"]
     assert len(record["warnings"]) == 1 and f"'{clips.label[5]}' and '{clips.label[4]}'" in record["warnings"][0]
+
+
+def test_real_donors_are_compared_and_a_synthetic_one_is_warned_of(lab, tmp_path):
+    ids = {}
+    for name, corpus in (("real", replace(OTHER, synthetic=False, language="xyz")), ("leaky", KNOWN), ("demo", OTHER)):
+        seen = TrainingClips.of(NamedCorpus(name, name, corpus, measure(corpus)), np.arange(len(corpus)), np.arange(0))
+        replace(untrained(ARMS["best"]), corpora=(seen,)).save(file := tmp_path / f"{name}.safetensors")
+        ids[name] = lab.job("donors", files={"file": (file.name, file.read_bytes())}, data={"name": name})["id"]
+    done(lab, "recognisers", name="compared", corpus="signs")
+    record = lab.api.get("recognisers/compared").json()
+    found = {one["donor"]: one for one in record["comparison"]["candidates"]}
+    assert set(found) == {None, ids["real"]} and found[None]["used"] and not record["synthetic"]
+    assert found[None]["accuracy"] == pytest.approx(record["estimate"]["accuracy"])
+    assert [(one["name"], "trained on" in one["reason"]) for one in record["comparison"]["excluded"]] == [
+        ("leaky", True)
+    ]
+
+    done(lab, "recognisers", name="compared", corpus="signs", donor=ids["demo"], replace=True)
+    assert "synthetic signs" in lab.api.get("recognisers/compared").json()["warnings"][0]
+    done(lab, "recognisers", name="compared", corpus="signs", replace=True)
+    assert lab.api.delete(f"donors/{ids['demo']}").status_code == 409  # an earlier revision needs it
+    lab.api.delete("recognisers/compared")
+    assert [lab.api.delete(f"donors/{donor}").status_code for donor in ids.values()] == [204] * 3
 
 
 def test_as_many_answers_as_asked_for_each_with_its_clip(lab, built):
