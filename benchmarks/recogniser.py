@@ -147,7 +147,7 @@ def held_out(donor: Donor, shots: tuple[int, ...], names: tuple[str, ...]) -> No
         known, hits, scores, refused, still = np.array(rows).T
         known = known > 0
         measured = 100 * np.array([hits[known].mean(), refused[known].mean(), refused[~known].mean()])
-        marks = f"{' (not signer-disjoint)' * (by != 'signer')}{' (synthetic)' * corpus.synthetic}"
+        marks = ("" if by == "signer" else " (not signer-disjoint)") + (" (synthetic)" if corpus.synthetic else "")
         click.echo(f"{name}, {most or 'default'} a word, by {by}{marks}:")
         titles = ("accuracy", "known refused", "unknown refused")
         for title, estimated, actual in zip(titles, np.mean(estimates, axis=0), measured, strict=True):

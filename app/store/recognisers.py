@@ -13,11 +13,11 @@ from signlab.app.errors import ConflictError, NotFoundError
 from signlab.app.store import Store, corpora, kinds
 from signlab.app.store.database import now
 from signlab.app.store.keyed_files import KeyedFiles
-from signlab.app.store.queue import new_id
 from signlab.app.store.tables import Base, CorpusVersion, Job
 from signlab.models import errors
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.errors import choices
+from signlab.models.jobs import new_id
 from signlab.models.recogniser.jobs import SaveStarter
 from signlab.models.recogniser.records import DonorCheck
 from signlab.models.recogniser.verdict import check_donor

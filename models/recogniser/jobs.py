@@ -4,13 +4,20 @@ from signlab.models.corpus.imports import Remark
 from signlab.models.corpus.jobs import Reading
 from signlab.models.jobs import File, JobParams, JobResult, Key, Need
 from signlab.models.recogniser.records import BEST_WORDS, Answer, Doubt, Mirroring
-from signlab.models.transfer.jobs.donor import SavedDonor
+
+
+class SavedStarter(JobResult):
+    """The starter's file, under the fields by which a donor's is loaded."""
+
+    weights: File
+    channels: int
+    words: int
 
 
 class SaveStarter(JobParams):
     """Store the starter as a donor's file, so that a recogniser keeps its encoder when signlab's own changes."""
 
-    kind, Result, revision = "recogniser.starter", SavedDonor, 1
+    kind, Result, revision = "recogniser.starter", SavedStarter, 1
 
     digest: str  # of the files that make it
 

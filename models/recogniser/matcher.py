@@ -56,7 +56,9 @@ class Matcher:
         """`words` numbers each example's word from 0."""
         self.described, self.words, self.signers, self.ridge = described, words, signers, ridge
         self._each, self._count = np.arange(len(words)), words.max() + 1
-        self._image = usual_image(described.recorded, words) % described.matched.shape[1]
+        self._pairs = mirror_pairs(described.recorded, words, signers)
+        sided = np.isin(words, list(self._pairs))  # the side is their meaning, so they stay as they were recorded
+        self._image = np.where(sided, 0, usual_image(described.recorded, words)) % described.matched.shape[1]
         self.examples = described.matched[self._each, self._image]  # (examples, moments, size)
         self.joint = len(words) <= (_MOST_JOINT if len(words) >= 2 * self._count else _MOST_JOINT_IN_A_DICTIONARY)
         self._by_word = np.split(np.argsort(words, kind="stable"), np.cumsum(np.bincount(words))[:-1])
@@ -73,8 +75,10 @@ class Matcher:
         """Of the examples in the mask `support`, or of all. Without `pairs`, no mirror pair is looked for."""
         support = np.ones(len(self.words), bool) if support is None else support
         words, partner = self.words[support], np.arange(self._count)
-        for a, b in mirror_pairs(self.described.recorded[support], words, self.signers[support]) if pairs else ():
-            partner[[a, b]] = b, a
+        if pairs:
+            recorded, signers = self.described.recorded[support], self.signers[support]
+            for a, b in self._pairs if support.all() else mirror_pairs(recorded, words, signers):
+                partner[[a, b]] = b, a
         counts = np.bincount(words, minlength=self._count)
         lean, moving = (
             np.bincount(words, flags[support], self._count) / np.maximum(counts, 1)

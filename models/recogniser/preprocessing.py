@@ -15,6 +15,10 @@ from signlab.models.corpus.normalise import DEFAULT_ASPECT, MIDDLE_KNUCKLE, PALM
 from signlab.models.corpus.skeleton import BODY, HANDS, LEFT_SHOULDER, NODES, RIGHT_SHOULDER
 from signlab.models.recipes import View
 
+# A finger's mean bone, over the mean distance of a hand's points from their centre. Tracked hands give about 0.6
+# and at most 1.06, and points in no order 1.35.
+_LONGEST_BONES = 1.15
+
 
 def prepared(landmarks: Tensor, aspect: Tensor, view: View, arm: Arm, frames: int) -> tuple[Tensor, Tensor]:
     """(any number of frames, 49, channels) -> (1, frames, 49, channels), and whether the arm's rule mirrored it."""
@@ -45,8 +49,13 @@ def motion(clips: Tensor) -> Tensor:
 
 
 def shows_a_hand(landmarks: Tensor) -> Tensor:
-    """Whether a hand is tracked in any frame of (frames, 49, channels) landmarks."""
-    return (~_with_gaps(landmarks)[:, BODY.stop :, 0].isnan()).float().sum() > 0
+    """Whether (frames, 49, channels) landmarks have a hand in any frame, and not only a jumble of points."""
+    hands = hands_of(_with_gaps(landmarks)[None, ..., :2])[0]
+    seen, points = (~hands.isnan()).float(), hands.nan_to_num()
+    centres = points.sum(dim=2, keepdim=True) / seen.sum(dim=2, keepdim=True).clamp(min=1)
+    fingers = hands[:, :, 1:].unflatten(2, (5, 4))
+    bones = (fingers[:, :, :, 1:] - fingers[:, :, :, :-1]).abs().nan_to_num().mean()
+    return (seen.sum() > 0) & (bones <= _LONGEST_BONES * ((points - centres) * seen).abs().mean())
 
 
 def _with_gaps(landmarks: Tensor) -> Tensor:

@@ -71,5 +71,5 @@ class Recogniser:
         if np.isnan(inputs["landmarks"][:, BODY.stop :, 0]).all():
             warnings.append("No hand was found.")
         elif not known and scores.max() < scores.min() * _FLAT:
-            warnings.append("The hands hardly move, and the sign that they are nearest to does.")
+            warnings.append("No sign was seen: the hands hardly move, or could not be made out.")
         return Prediction(clip=clip, words=guesses, none_of_these=not known, warnings=warnings)

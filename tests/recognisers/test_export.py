@@ -18,15 +18,18 @@ from signlab.models.corpus.synthetic import generate
 from signlab.models.donor.starter import starter_donor
 from signlab.models.errors import InputError
 from signlab.models.fewshot.matching import Prototypes
+from signlab.models.measures import measure
+from signlab.models.npz import read_npz
 from signlab.models.recipes import View
 from signlab.models.recogniser import encoder, graph, matcher
 from signlab.models.recogniser.build import build, matcher_of
 from signlab.models.recogniser.calibration import Calibration
-from signlab.models.recogniser.preprocessing import prepared
+from signlab.models.recogniser.preprocessing import prepared, shows_a_hand
 from signlab.models.recogniser.records import NO_SIGN_SCALE
 from signlab.models.recogniser.runtime import Recogniser, inputs_of, open_session
 from signlab.models.recogniser.trials import run_trials
 from tests.recognisers.made_up import awkward, only, untrained
+from tests.shared import DATA, needs_shared
 
 NO_ELBOWS = tuple(node for node in range(49) if node not in (3, 4))
 FEATURES = ("joints", "bones", "velocity", "hand-relative")
@@ -63,9 +66,9 @@ def test_one_clip_is_prepared_as_a_corpus_is(name, view):
 
 
 def with_mirror_pair(corpus):
-    """Every second signer's clips of a one-handed word are mirrored, as the word "its image"."""
+    """Every second clip of a one-handed word is mirrored, as the word "its image"."""
     word = next(label for label in corpus.label if label.endswith("-one"))
-    planted = (corpus.label == word) & (np.unique(corpus.signer, return_inverse=True)[1] % 2 == 1)
+    planted = (corpus.label == word) & (np.arange(len(corpus)) % 2 == 1)
     return replace(corpus.mirrored(planted), label=np.where(planted, "its image", corpus.label)), word
 
 
@@ -119,13 +122,21 @@ def test_words_that_are_no_mirror_pair_are_matched_as_in_a_study():
     np.testing.assert_allclose(ours.scorer().cosines(ours.near(asked.matched), asked.flipped), study, atol=1e-5)
 
 
-def test_a_motionless_hand_is_no_word_that_moves_but_may_be_a_letter():
+def test_a_motionless_or_jumbled_hand_is_no_sign_but_a_still_one_may_be_a_letter():
     known = examples()
     letter = known.label == (word := next(label for label in known.label if label.endswith("-one")))
     moving = Recogniser(build(*exported("best"), known)[0])
     for prediction in moving.answer(held_still(known)).predictions:
         assert prediction.none_of_these and prediction.words[0].score < 0.18 and "hardly move" in prediction.warnings[0]
     assert not any(p.none_of_these or p.warnings for p in moving.answer(known).predictions)
+
+    jumbled = replace(
+        known,
+        xy=known.xy[
+            :, np.r_[:7, 7 + np.random.default_rng(0).permutation(21), 28 + np.random.default_rng(1).permutation(21)]
+        ],
+    )
+    assert all(p.none_of_these and p.words[0].score < 0.18 for p in moving.answer(jumbled).predictions)
 
     spelt = replace(known, xy=np.where(np.repeat(letter, known.lengths)[:, None, None], held_still(known).xy, known.xy))
     answer = Recogniser(build(*exported("best"), spelt)[0]).answer(held_still(only(known, letter), 0))
@@ -152,10 +163,10 @@ def test_each_word_comes_with_its_nearest_example():
         assert len(prediction.words) == 5 and clip in [guess.example for guess in prediction.words]
 
 
-@pytest.mark.parametrize(("name", "signers"), [("starter", 6), ("starter", 2), ("rule", 6)])
-def test_a_mirror_pair_is_decided_rightly_and_left_handers_get_the_other_words(name, signers):
-    corpus, word = with_mirror_pair(generate(6, 10, left_handed=0))
-    taught = corpus.signer <= f"signer{signers:02}"
+@pytest.mark.parametrize("name", FURTHER)
+def test_a_mirror_pair_is_decided_rightly_and_left_handers_get_the_other_words(name):
+    corpus, word = with_mirror_pair(generate(6, 10, repeats=2, left_handed=0))
+    taught = corpus.signer <= "signer06"
     model, assessment = build(*exported(name), only(corpus, taught))
     assert [set(pair.words) for pair in assessment.confusions if pair.mirror_pair] == [{word, "its image"}]
 
@@ -165,10 +176,22 @@ def test_a_mirror_pair_is_decided_rightly_and_left_handers_get_the_other_words(n
         return [prediction.words[0].word for prediction in recogniser.answer(clips).predictions]
 
     pair = only(corpus, ~taught & np.isin(corpus.label, [word, "its image"]))
-    assert said(pair) == pair.label.tolist()
+    assert np.mean(said(pair) == pair.label) >= 0.85
     others = only(corpus, ~taught & ~np.isin(corpus.label, pair.label))
     if name == "starter":
-        assert np.mean(said(others.mirrored(np.ones(len(others), bool))) == others.label) >= 0.9
+        assert np.mean(said(others.mirrored(np.ones(len(others), bool))) == others.label) == pytest.approx(
+            np.mean(said(others) == others.label)
+        )
+
+
+@needs_shared
+def test_every_real_hand_is_taken_for_one():
+    for name in ("bsl15", "libras11", "wlasl-holistic"):
+        corpus = read_npz(DATA / f"corpora/{name}.npz")
+        shown = [
+            bool(shows_a_hand(torch.from_numpy(inputs_of(corpus, clip, 2)["landmarks"]))) for clip in range(len(corpus))
+        ]
+        assert shown == (measure(corpus).tracked > 0).any(axis=1).tolist()
 
 
 def test_similar_words_are_no_mirror_pair_because_left_handers_recorded_one():

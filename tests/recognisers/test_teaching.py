@@ -78,7 +78,11 @@ def test_a_build_follows_its_import_with_one_figure_and_names_what_it_left_out(l
 
 def test_real_donors_are_compared_and_a_synthetic_one_is_warned_of(lab, tmp_path):
     ids = {}
-    for name, corpus in (("real", replace(OTHER, synthetic=False, language="xyz")), ("leaky", KNOWN), ("demo", OTHER)):
+    for name, corpus in (
+        ("real", replace(OTHER, synthetic=False, signer=np.char.add("x", OTHER.signer))),
+        ("leaky", KNOWN),
+        ("demo", OTHER),
+    ):
         seen = TrainingClips.of(NamedCorpus(name, name, corpus, measure(corpus)), np.arange(len(corpus)), np.arange(0))
         replace(untrained(ARMS["best"]), corpora=(seen,)).save(file := tmp_path / f"{name}.safetensors")
         ids[name] = lab.job("donors", files={"file": (file.name, file.read_bytes())}, data={"name": name})["id"]

@@ -39,11 +39,11 @@ from signlab.models.recogniser.jobs import (
     Predicted,
     Published,
     RemoveClips,
+    SavedStarter,
     SaveStarter,
 )
 from signlab.models.recogniser.records import Doubt
 from signlab.models.recogniser.runtime import Recogniser, check_depth
-from signlab.models.transfer.jobs.donor import SavedDonor
 from signlab.worker.importing.origin import discard_upload
 from signlab.worker.job import RunningJob
 from signlab.worker.readers.plan import summarise
@@ -56,11 +56,11 @@ _READING_SHARE = 0.5  # of the progress of a job that reads clips
 _loaded: dict[str, Recogniser] = {}  # the revision that this process was last asked
 
 
-def starter(job: RunningJob[SaveStarter]) -> SavedDonor:
+def starter(job: RunningJob[SaveStarter]) -> SavedStarter:
     from signlab.models.donor.starter import starter_donor
     from signlab.worker.jobs.donor import save_donor
 
-    return save_donor(job, starter_donor())
+    return SavedStarter(**save_donor(job, starter_donor()).stored())
 
 
 def export(job: RunningJob[ExportEncoder]) -> ExportedEncoder:
