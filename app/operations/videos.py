@@ -36,6 +36,15 @@ def of_example(store: Store, name: str, example: int, revision: str | None = Non
     return _kept(store, row.details["corpus"], corpora.open_version(store, row.examples).corpus, example)
 
 
+def of_example_id(store: Store, name: str, clip: str) -> KeptVideo | None:
+    """As `of_example`, by the id that an answer gives, which holds for every revision."""
+    with store.read() as db:
+        row = recognisers.find(db, name)
+    examples = corpora.open_version(store, row.examples).corpus
+    ids = examples.clip_id.tolist()
+    return _kept(store, row.details["corpus"], examples, ids.index(clip)) if clip in ids else None
+
+
 @contextmanager
 def opened(store: Store, video: KeptVideo | None) -> Iterator[Path]:
     """An MP4 file to send."""

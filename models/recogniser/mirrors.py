@@ -18,10 +18,10 @@ def usual_image(recorded: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 
 def mirror_pairs(recorded: np.ndarray, words: np.ndarray, signers: np.ndarray) -> set[tuple[int, int]]:
-    """Pairs of words that are each other's nearest in a mirror, and much nearer there than without one.
+    """Pairs of words that are each other's nearest in a mirror, and nearer there than any word is without one.
 
-    Two similar words, of which one was mostly recorded by left-handers, look the same. So the clips of any signers who
-    recorded both must agree. If there are none, the two must be nearer in a mirror than any word is without one.
+    Two similar words, of which one was mostly recorded by left-handers, look the same. So if any signers recorded both
+    words, their own clips must agree.
     """
     names, numbers = np.unique(words, return_inverse=True)
     centred, image = recorded - recorded.mean(axis=(0, 1)), usual_image(recorded, numbers)
@@ -34,12 +34,12 @@ def mirror_pairs(recorded: np.ndarray, words: np.ndarray, signers: np.ndarray) -
     def is_pair(a: int, b: int) -> bool:
         straight, crossed = 1 - plain[[a, b]] @ plain.T, 1 - mirrored[a] @ plain[b]
         straight[[0, 1], [a, b]] = np.inf
-        if not crossed < straight[0, b] / _MIRROR_GAIN:
+        if not crossed < min(straight[0, b] / _MIRROR_GAIN, straight.min()):
             return False
         ours, theirs = np.flatnonzero(numbers == a), np.flatnonzero(numbers == b)
         own = (signers[ours, None] == signers[theirs]) & (signers[theirs] != "")
         gains = (centred[ours, 1] - centred[ours, 0]) @ centred[theirs, 0].T
-        return bool((gains[own] > 0).mean() > 0.5 if own.any() else crossed < straight.min())
+        return not own.any() or bool((gains[own] > 0).mean() > 0.5)
 
     mutual = [(a, b) for a, b in enumerate(nearest.tolist()) if a < b and nearest[b] == a]
     return {(int(names[a]), int(names[b])) for a, b in mutual if is_pair(a, b)}

@@ -23,6 +23,11 @@ def _of_example(store: StoreOf, name: str, example: int, revision: str | None = 
         yield path
 
 
+def _of_example_id(store: StoreOf, name: str, clip: str) -> Iterator[Path]:
+    with videos.opened(store, videos.of_example_id(store, name, clip)) as path:
+        yield path
+
+
 def _sent(path: Path) -> FileResponse:
     """No browser or proxy may keep a copy, which would outlive the corpus."""
     return FileResponse(path, media_type="video/mp4", headers={"Cache-Control": "no-store"})
@@ -37,6 +42,12 @@ def clip_video(path: Annotated[Path, Depends(_of_clip)]) -> FileResponse:
 @router.get("/recognisers/{name}/examples/{example}/video", response_class=FileResponse)
 def example_video(path: Annotated[Path, Depends(_of_example)]) -> FileResponse:
     """An example's video, while the corpus that it came from keeps it."""
+    return _sent(path)
+
+
+@router.get("/recognisers/{name}/example/video", response_class=FileResponse)
+def example_video_by_id(path: Annotated[Path, Depends(_of_example_id)]) -> FileResponse:
+    """The same, by the `clip` of an answer."""
     return _sent(path)
 
 
