@@ -1,10 +1,12 @@
 """Recognisers through the command line and REST, on a running service."""
 
 import json
+import warnings
 
 import numpy as np
 import pytest
 
+from signlab import InputError, connect
 from signlab.app.errors import NotFoundError
 from signlab.app.store import uploads
 from signlab.models.corpus.pose_file import pose_bytes
@@ -130,3 +132,44 @@ def test_bad_requests_are_refused_with_their_cause(service, donor, built):
         "predictions"
     ]
     assert nobody["none_of_these"] and nobody["warnings"] == ["No hand was found."]
+
+
+def test_the_commands_build_without_a_donor_ask_before_replacing_and_teach(service, donor, tmp_path):
+    def signlab(*arguments):
+        return command(tmp_path, "recogniser", *arguments, url=service.url, token=TOKEN)
+
+    build = ("build", "--corpus", "signs", "--name", "plain")
+    first = json.loads(signlab(*build, "--json").stdout)
+    assert first["donor"] is None and first["synthetic_parts"] == ["examples"]
+    refused = signlab(*build)
+    assert refused.returncode == 1 and "Replace 'plain'" in refused.stderr and "--replace" in refused.stderr
+    assert "Warning: Its donor was trained on synthetic" in signlab(*build, "--donor", donor, "--replace").stdout
+    assert json.loads(signlab("restore", "plain", "--json").stdout)["revision"] == first["revision"]
+
+    (file := tmp_path / "take.pose").write_bytes(pose_bytes(ASKED.take(np.array([0]))))
+    taught = signlab("add", "plain", file, "--as", "take.pose", "typo")
+    assert f"take was taught as 'typo', but looks like '{ASKED.label[0]}'" in taught.stderr
+    assert signlab("move", "plain", "--clip", "take", "--word", "mine").returncode == 0
+    assert [
+        (one["word"], one["clip"]) for one in json.loads(signlab("examples", "plain", "--json").stdout) if one["added"]
+    ] == [("mine", "take")]
+    assert (
+        len(json.loads(signlab("predict", "plain", file, "--top", "7", "--json").stdout)["predictions"][0]["words"])
+        == 7
+    )
+
+
+def test_python_builds_asks_and_teaches(service, donor):
+    lab = connect(service.url, TOKEN)
+    with pytest.warns(UserWarning, match="synthetic signs"):
+        recogniser = lab.build_recogniser("notebook", "signs", donor)
+    with pytest.raises(InputError, match="already"):
+        lab.build_recogniser("notebook", "signs")
+    answers = recogniser.predict(ASKED, top=6)
+    assert len(answers) == 6 * len(ASKED) and set(answers.example) <= set(recogniser.examples()["clip"])
+
+    new = only(ASKED, ASKED.label == NEW_WORD)
+    with warnings.catch_warnings(action="ignore"):
+        ((clip, word),) = recogniser.add(new, {str(new.clip_id[0]): "new"}).items()
+    assert word == "new" and recogniser.move(clip, "newer").examples("newer")["clip"].tolist() == [clip]
+    assert recogniser.remove(clip).record["words"] == 6 and recogniser.restore().record["words"] == 7

@@ -121,6 +121,8 @@ def test_a_recognisers_answer_plays_the_entrys_own_video_until_the_corpus_goes(t
         return players.example(taught.store, "dog", "book", example, answer["revision"]).children[1].to_plotly_json()
 
     assert frames_shown(taught.api.get(f"http://signlab{shown()['props']['data-video']}"), tmp_path)[0] == 8
+    by_id = {"clip": answer["predictions"][0]["words"][0]["clip"]}
+    assert frames_shown(taught.api.get("recognisers/book/example/video", params=by_id), tmp_path)[0] == 8
     taught.api.delete("corpora/signs")
     assert taught.api.get(shown()["props"]["data-playback"].lstrip("/")).json()["time"]
     assert taught.api.get(f"recognisers/book/examples/{example}/video").status_code == 404
