@@ -119,6 +119,13 @@ HANDS_PRESETS = {
     "smoke": _hands_preset(replace(_HANDS, width=16, blocks=1, members=2, frames=8, epochs=2, batch=32), epochs=2),
 }
 
+_STREAMS = replace(_HANDS, members=4, epochs=40, rate=6e-3, weight_decay=0.1)
+STREAMS_PRESETS = {
+    "paper": _hands_preset(replace(_STREAMS, width=192, blocks=3, members=8, epochs=100), epochs=5),
+    "cpu": _hands_preset(_STREAMS, epochs=5),
+    "smoke": HANDS_PRESETS["smoke"],
+}
+
 
 SCRATCH_EPOCHS = {"paper": 100, "cpu": 60, "smoke": 10}
 
@@ -152,6 +159,8 @@ class EncoderTraits:
     ensemble: bool = False  # it is built with `members` too
     parts: bool = False  # it has the method `parts`: see `Classifier.parts`
     own_features: bool = False  # it reads joints, so an arm may name no other `features`
+    whitened: bool = False  # its parts are whitened for matching, once it is trained as a donor
+    cosine_scale: float = 16  # from its cosines to logits, under the loss `cosine`
 
 
 GRAPH_TRAITS = EncoderTraits(presets=PRESETS)
@@ -162,6 +171,7 @@ HANDS_TRAITS = EncoderTraits(
     parts=True,
     own_features=True,
 )
+STREAMS_TRAITS = replace(HANDS_TRAITS, presets=STREAMS_PRESETS, whitened=True, cosine_scale=12)
 
 
 def traits_of(encoder: str) -> EncoderTraits:

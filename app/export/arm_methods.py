@@ -11,6 +11,7 @@ _ENCODERS = {
     "ctrgcn": "a CTR-GCN",
     "stgcn": "an ST-GCN",
     "hands": "a network that reads both hands with the same weights",
+    "streams": "a network that reads both hands with the same weights",
 }
 _FEATURES = {
     "joints": "joint coordinates",
@@ -27,6 +28,12 @@ _RULES = {
 _STAGES = {"donor": "in donor training", "adaptation": "at adaptation"}
 _LOSSES = {"softmax": "softmax cross-entropy", "cosine": "cross-entropy of scaled cosines"}
 _INVENTIONS = {"backwards": "playing clips backwards", "fingers": "exchanging fingers"}
+_STREAMS = (
+    "every kind of feature",
+    "place, movement and contact",
+    "handshape and orientation",
+    "handshape, contact and repetition",
+)
 _AUGMENTATIONS = {
     "flip": "mirroring half of the clips at random",
     "stretch": "stretching",
@@ -106,21 +113,32 @@ def _encoder(arm: Arm, recipe: Recipe) -> str:
     traits = traits_of(arm.encoder)
     members = f"an ensemble of {recipe.members}, each " if traits.ensemble and recipe.members > 1 else ""
     inputs = "its own features of the landmarks" if traits.own_features else _named(arm.features, _FEATURES)
+    more = ""
+    if arm.encoder == "streams" and recipe.members > 1:
+        more += f" The members read, in turn: {'; '.join(_STREAMS[: recipe.members])}."
+    if traits.whitened:
+        more += " Its outputs were projected onto their principal axes over the training clips, and partly whitened."
     return (
         f"The encoder was {members}{_named([arm.encoder], _ENCODERS)} (width {recipe.width}, "
-        f"{counted([recipe.blocks], 'block')}), on {recipe.frames} frames of {inputs}."
+        f"{counted([recipe.blocks], 'block')}), on {recipe.frames} frames of {inputs}.{more}"
     )
 
 
 def _loss(arm: Arm) -> str:
     terms = [_named([arm.loss], _LOSSES)]
-    if (arm.encoder, arm.loss) == ("hands", "cosine"):
+    if arm.encoder in ("hands", "streams") and arm.loss == "cosine":
         terms[0] += ", with each clip as it was or mirrored, whichever fitted better"
     if arm.pairs:
         terms.append(f"a contrastive loss between two clips of a word (weight {arm.pairs:g})")
     if arm.phonology:
         terms.append(f"the loss of auxiliary heads for phonological features (weight {arm.phonology:g})")
-    invented = f" Further words were invented by {_named(arm.invent, _INVENTIONS)}." if arm.invent else ""
+    changes = [name for name in arm.invent if name in _INVENTIONS]
+    invented = f" Further words were invented by {_named(changes, _INVENTIONS)}." if changes else ""
+    if "synthetic" in arm.invent:
+        invented += (
+            " Each batch was joined by half as many synthetic clips, two of each sign that a jointed hand model "
+            "invented, under a contrastive loss."
+        )
     return f"The loss was {', plus '.join(terms)}.{invented}"
 
 

@@ -7,7 +7,7 @@ from signlab.models.corpus.hand_motion import THRESHOLD
 
 Stage = Literal["donor", "adaptation"]
 Tidy = Literal["rest", "bridge", "trim"]
-Invention = Literal["backwards", "fingers"]
+Invention = Literal["backwards", "fingers", "synthetic"]
 
 MATCH_OPTIONS = ("mirror", "align", "ridge")  # any other name in `Arm.match` is a matcher of the user's own
 
@@ -29,7 +29,7 @@ class Arm:
     tidy: tuple[Tidy, ...] = ()  # see `signlab.models.clips.cleanup`
     loss: str = "softmax"  # with "cosine", fine-tuning starts from the prototypes
     pairs: float = 0.0  # the weight of the loss between two clips of a word
-    invent: tuple[Invention, ...] = ()  # further words for the donor: see `signlab.models.clips.pseudo_classes`
+    invent: tuple[Invention, ...] = ()  # further words for the donor: see `clips.pseudo_classes` and `signer`
     match: tuple[str, ...] = ()  # how test clips meet the support: see `signlab.models.fewshot.matching`
 
     def at(self, stage: Stage) -> Self:
@@ -54,12 +54,11 @@ ARMS = {
     "mirrored-adaptation": Arm(dominance="motion", mirror_at=("adaptation",)),
     "phonology": Arm(phonology=0.5),
     "best": Arm(
-        encoder="hands",
+        encoder="streams",
         tidy=("rest", "bridge", "trim"),
         augment=("idle", "hands", "stretch", "shift", "lose", "swap"),
         loss="cosine",
-        pairs=1.0,
-        invent=("backwards", "fingers"),
+        invent=("backwards", "synthetic"),
         match=("mirror", "align", "ridge"),
     ),
 }

@@ -28,11 +28,17 @@ _BUILT_IN: dict[Kind, dict[str, str]] = {
         "velocity": "clips.features:velocity",
         "hand-relative": "clips.features:hand_relative",
     },
-    "encoders": {"ctrgcn": "networks.ctrgcn:CTRGCN", "stgcn": "networks.stgcn:STGCN", "hands": "networks.hands:Hands"},
+    "encoders": {
+        "ctrgcn": "networks.ctrgcn:CTRGCN",
+        "stgcn": "networks.stgcn:STGCN",
+        "hands": "networks.hands:Hands",
+        "streams": "networks.streams:Streams",
+    },
     "encoder_traits": {
         "ctrgcn": "recipes:GRAPH_TRAITS",
         "stgcn": "recipes:GRAPH_TRAITS",
         "hands": "recipes:HANDS_TRAITS",
+        "streams": "recipes:STREAMS_TRAITS",
     },
     "losses": {"softmax": "donor.losses:SoftmaxHead", "cosine": "donor.losses:CosineHead"},
     "matchers": dict.fromkeys(MATCH_OPTIONS, "fewshot.matching:Prototypes"),

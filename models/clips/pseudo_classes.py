@@ -25,12 +25,17 @@ def _other_fingers(x: Tensor) -> Tensor:
 _CHANGES: dict[str, Callable[[Tensor], Tensor]] = {"backwards": _backwards, "fingers": _other_fingers}
 
 
+def changes_among(inventions: Sequence[str]) -> list[str]:
+    """Those of an arm's ways of inventing words that change its real clips."""
+    return [name for name in inventions if name in _CHANGES]
+
+
 def with_pseudo_classes(
-    x: Tensor, labels: Tensor, changes: Sequence[str], words: int, random: Generator
+    x: Tensor, labels: Tensor, inventions: Sequence[str], words: int, random: Generator
 ) -> tuple[Tensor, Tensor]:
     """Change some clips, partners alike. Each combination of changes has `words` labels after the real ones."""
     labels = labels.clone()
-    for bit, name in enumerate(changes):
+    for bit, name in enumerate(changes_among(inventions)):
         changed = (uniform(random, 0, 1, (len(x) + 1) // 2) < _SHARE).repeat_interleave(2)[: len(x)]
         x = torch.where(changed[:, None, None, None], _CHANGES[name](x), x)
         labels[:, 0] += changed * (words << bit)

@@ -19,7 +19,7 @@ from signlab.models.corpus.pooling import pooled_words, unpooled
 from signlab.models.donor import file as donor_file
 from signlab.models.donor.classifier import UNKNOWN, Classifier
 from signlab.models.donor.file import read_tensors
-from signlab.models.donor.training import Training, derived_seed
+from signlab.models.donor.training import DonorTraining, Training, derived_seed
 from signlab.models.donor.updater import Updater
 from signlab.models.errors import DivergedError, InputError
 from signlab.models.measures import NamedCorpus
@@ -101,7 +101,7 @@ class Donor:
         weights, about = donor_file.read(path, objects or {})
         network = cls.untrained(*(about[name] for name in ("arm", "recipe", "view", "words", "seed"))).network
         try:
-            network.load_state_dict(weights)
+            network.load_weights(weights)
         except (RuntimeError, TypeError) as error:
             cause = " ".join(str(error).split()[6:])[:300]
             raise InputError(f"The weights do not fit the encoder '{about['arm'].encoder}': {cause}") from error
@@ -142,7 +142,7 @@ def start_donor(
     updater = Updater(donor.network, arm, recipe)
     versions = {"signlab": version("signlab"), "torch": str(torch.__version__), "numpy": np.__version__}
     donor = replace(donor, versions=versions | registry.packages(arm))
-    return donor, Training(updater, clips, chosen, np.column_stack([labels, table[labels]]), seed)
+    return donor, DonorTraining(updater, clips, chosen, np.column_stack([labels, table[labels]]), seed, view)
 
 
 def finish_donor(donor: Donor, training: Training, sources: Sequence[NamedCorpus], held_out: np.ndarray) -> Donor:

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,13 +15,16 @@ from torch import Tensor, nn
 from signlab.models.arms import Arm, registry
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
+from signlab.models.clips.pseudo_classes import changes_among
 from signlab.models.corpus.skeleton import LEFT_HAND, NODES
-from signlab.models.donor.losses import CriterionHead, Head, PairLoss, unit
+from signlab.models.donor.losses import CosineHead, CriterionHead, Head, PairLoss, lesson_loss, unit
+from signlab.models.donor.whitening import Whitening
 from signlab.models.errors import InputError, listing
 from signlab.models.recipes import Recipe, traits_of
 
 UNKNOWN = -100  # a phonological feature that the table does not give for this word
 _WHOLE_SHARE = 1 / 3  # of an aligned cosine; the rest is the moments'
+_LESSON_WEIGHT = 0.7
 
 
 def _build_encoder(name: str, channels: int, recipe: Recipe) -> nn.Module:
@@ -57,13 +60,14 @@ class Classifier(nn.Module):
         self.features = [registry.load("features", name) for name in arm.features]
         sample = torch.linspace(-1, 1, 2 * recipe.frames * NODES * channels).view(2, recipe.frames, NODES, channels)
         self.encoder = _build_encoder(arm.encoder, self.inputs(sample).shape[3], recipe)
-        self.has_parts = traits_of(arm.encoder).parts
-        self.shape, moment_size = self._measure(arm.encoder, sample)
+        self.has_parts, self.cosine_scale = traits_of(arm.encoder).parts, traits_of(arm.encoder).cosine_scale
+        self.shape, self.moment_size = self._measure(arm.encoder, sample)
+        self.whitening = nn.ModuleList()  # of the whole clip and of its moments, or empty
         loss = registry.load("losses", arm.loss)
         self.make_head = loss if inspect.isclass(loss) and issubclass(loss, Head) else partial(CriterionHead, loss)
-        self.new_head(words, len(arm.invent))
+        self.new_head(words, len(changes_among(arm.invent)))
         if arm.pairs:
-            self.pairs = PairLoss(self.shape[0], moment_size)
+            self.pairs = PairLoss(self.shape[0], self.moment_size)
         # Last, so that with the same seed the other weights start the same with or without them.
         self.auxiliary.extend(nn.Linear(math.prod(self.shape), values) for values in phonology)
 
@@ -94,7 +98,23 @@ class Classifier(nn.Module):
         """Replace the head. Each way of inventing words doubles its outputs, and the real words come first."""
         self.words = words
         self.head = self.make_head(words << inventions, *self.shape)
+        if isinstance(self.head, CosineHead):
+            self.head.scale = self.cosine_scale
         self.auxiliary = nn.ModuleList()
+
+    @torch.no_grad()
+    def whiten(self, batches: Iterable[Tensor]) -> None:
+        """From now on, describe clips along the principal axes of these."""
+        whole, moments = map(torch.cat, zip(*map(self.eval().parts, batches), strict=True))
+        self.whitening = nn.ModuleList(map(Whitening.fitted_to, (whole, moments.flatten(0, 1)))).to(whole.device)
+
+    def load_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Those of a donor's file, which holds a whitening if its training ended with one."""
+        if "whitening.0.axes" in weights:
+            members, sides, whole_size = self.shape
+            blank = (Whitening(members, sides, size) for size in (whole_size, self.moment_size))
+            self.whitening = nn.ModuleList(blank).to(next(self.parameters()).device)
+        self.load_state_dict(weights)
 
     def inputs(self, x: Tensor) -> Tensor:
         """The arm's features of a batch, side by side in the channels."""
@@ -120,9 +140,10 @@ class Classifier(nn.Module):
     def describe(self, x: Tensor, match: Collection[str]) -> Tensor:
         """(clips, images, moments, size) for `signlab.models.fewshot.matching`, under an arm's `match`."""
         images = torch.stack([x, mirror(x)] if "mirror" in match else [x], dim=1)
-        whole, moments = (
-            unit(part).flatten(-3) / math.sqrt(self.shape[0]) for part in self.parts(images.flatten(0, 1))
-        )
+        parts = list(self.parts(images.flatten(0, 1)))
+        if self.whitening:
+            parts = [whiten(part) for whiten, part in zip(self.whitening, parts, strict=True)]
+        whole, moments = (unit(part).flatten(-3) / math.sqrt(part.shape[-3]) for part in parts)
         described = whole[:, None]
         if "align" in match and moments.shape[1] > 1:
             described = described.expand(-1, moments.shape[1], -1)
@@ -133,11 +154,20 @@ class Classifier(nn.Module):
         """(clips, words): the logits of the real words."""
         return self.head(self.parts(x)[0])[:, : self.words]
 
-    def loss(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean loss and the word logits. `labels` is (clips, 1 + auxiliary features), the word first."""
-        whole, moments = self.parts(x)
+    def loss(self, x: Tensor, labels: Tensor, lesson: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The mean loss and the word logits. `labels` is (clips, 1 + auxiliary features), the word first.
+
+        `lesson` holds clips of the synthetic signer, in pairs.
+        """
+        if lesson is None:
+            whole, moments = self.parts(x)
+        else:  # in one pass, so that batch norm treats both alike
+            both, moments = self.parts(torch.cat([x, lesson]))
+            whole, moments = both[: len(x)], moments[: len(x)]
         embedding = whole.flatten(1)
         loss, logits = self.head.loss(whole, labels[:, 0])
+        if lesson is not None:
+            loss = loss + _LESSON_WEIGHT * lesson_loss(both[len(x) :])
         if self.pairs_weight and len(x) > 1:
             loss = loss + self.pairs_weight * self.pairs(moments, labels[:, 0])
         for column, head in enumerate(self.auxiliary, start=1):

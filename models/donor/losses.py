@@ -15,9 +15,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from signlab.models.errors import InputError
-from signlab.models.recipes import DRIFT
+from signlab.models.recipes import DRIFT, EncoderTraits
 
-_SCALE, _PAIR_SCALE = 16, 20  # from cosines to logits
+_LESSON_SCALE, _PAIR_SCALE = 16, 20  # from cosines to logits
 _SMOOTHING = 0.1
 _PAIR_SIZE = 48
 
@@ -86,9 +86,9 @@ class ClassCentres(nn.Module):
         super().__init__()
         self.sides = nn.ParameterList(0.05 * torch.randn(words, size) for _ in range(sides))
 
-    def forward(self, whole: Tensor) -> Tensor:
+    def forward(self, whole: Tensor, scale: float) -> Tensor:
         """(clips, sides, size) -> logits (clips, words)."""
-        clips = (_SCALE * unit(whole)).unbind(dim=1)
+        clips = (scale * unit(whole)).unbind(dim=1)
         even, *odd = (F.linear(x, centres) for x, centres in zip(clips, self.sides, strict=True))
         squares = torch.stack([centres.norm(dim=1) for centres in self.sides]).square().sum(dim=0)
         return (even + odd[0].abs() if odd else even) * (squares + 1e-12).rsqrt()
@@ -97,12 +97,14 @@ class ClassCentres(nn.Module):
 class CosineHead(Head):
     """The loss `cosine`: cross-entropy of the scaled cosines with one direction a word, for each member."""
 
+    scale: float = EncoderTraits.cosine_scale
+
     def __init__(self, words: int, members: int, sides: int, size: int) -> None:
         super().__init__()
         self.members = nn.ModuleList(ClassCentres(words, sides, size) for _ in range(members))
 
     def _by_member(self, whole: Tensor) -> list[Tensor]:
-        return [centres(x) for x, centres in zip(whole.unbind(dim=1), self.members, strict=True)]
+        return [centres(x, self.scale) for x, centres in zip(whole.unbind(dim=1), self.members, strict=True)]
 
     def forward(self, whole: Tensor) -> Tensor:
         """(clips, members, sides, size) -> the members' mean logits (clips, words)."""
@@ -126,6 +128,15 @@ class CosineHead(Head):
             self.parameters(), examples.mean(dim=1).flatten(1, 2).unbind(dim=1), strict=True
         ):
             centres.copy_(prototypes)
+
+
+def lesson_loss(whole: Tensor) -> Tensor:
+    """Each synthetic clip must pick the other clip of its sign, its neighbour, out of the lesson, by each member."""
+    clips = unit(whole.float()).permute(2, 1, 0, 3)  # (sides, members, clips, size)
+    even, *odd = (clips @ clips.mT).float()
+    each = torch.arange(len(whole), device=whole.device)
+    logits = (_LESSON_SCALE * (even + odd[0].abs() if odd else even)).masked_fill(each[:, None] == each, -torch.inf)
+    return F.cross_entropy(logits.flatten(0, 1), (each ^ 1).repeat(len(logits)))
 
 
 class PairLoss(nn.Module):

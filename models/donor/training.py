@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,15 @@ from signlab.models.arms import registry
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import rotate, uniform
 from signlab.models.clips.pseudo_classes import with_pseudo_classes
+from signlab.models.corpus.skeleton import NODES
 from signlab.models.donor.updater import Updater
 from signlab.models.errors import DivergedError
+from signlab.models.recipes import View, traits_of
+from signlab.models.signer import lessons
 
 _PURPOSES = ("order", "pairs", "window", "invent", "rotate")
+_CLIPS_A_SIGN = 4  # in a batch, for each synthetic sign beside it
+_WHITENING_CLIPS = 2048  # at most
 
 
 @dataclass(frozen=True)
@@ -80,11 +86,12 @@ class Training:
                     layer.train()  # cuDNN has no backward pass for these in evaluation mode
             torch.manual_seed(derived_seed(self.seed, self.done))
             random = {name: self._generator(name) for name in (*_PURPOSES, *self.augment)}
+            taught = self._lessons()
             totals = torch.zeros(2, device=self.device)
             order = torch.randperm(count, generator=random["order"], device=self.device)
             for number, batch in enumerate(order.tensor_split(batches)):
                 progress = (self.done + (number + 0.5) / batches) / recipe.epochs
-                totals += self.updater.step(*self._examples(batch, random), progress)
+                totals += self.updater.step(*self._examples(batch, random), progress, next(taught))
             self.done += 1
             loss, hits = totals.tolist()
             if not math.isfinite(loss):
@@ -103,5 +110,36 @@ class Training:
             x = augment(x, random[name])
         return x, labels
 
+    def _lessons(self) -> Iterator[Tensor | None]:
+        """What the synthetic signer adds to each batch of this epoch."""
+        return repeat(None)
+
     def _generator(self, purpose: str) -> Generator:
         return Generator(self.device).manual_seed(derived_seed(self.seed, self.done, purpose))
+
+
+class DonorTraining(Training):
+    """Training with what only a donor gets: the synthetic signer's lessons, and whitening at the end."""
+
+    def __init__(
+        self, updater: Updater, clips: Clips, chosen: np.ndarray, labels: np.ndarray, seed: int, view: View
+    ) -> None:
+        super().__init__(updater, clips, chosen, labels, seed)
+        self.view = view
+
+    def epochs(self) -> Iterator[Epoch]:
+        """The whitening follows the last epoch, so it is in no checkpoint."""
+        yield from super().epochs()
+        if traits_of(self.updater.arm.encoder).whitened:
+            order = torch.randperm(len(self.chosen), generator=self._generator("whitening"), device=self.device)
+            batches = self.chosen[order[:_WHITENING_CLIPS]].split(self.recipe.micro_batch)
+            self.network.whiten(self.clips.whole(batch, self.recipe.frames) for batch in batches)
+
+    def _lessons(self) -> Iterator[Tensor | None]:
+        if "synthetic" not in self.invent:
+            return super()._lessons()
+        signs = math.ceil(self.recipe.batch / _CLIPS_A_SIGN)
+        masked = torch.tensor([0 if node in self.view.nodes else torch.nan for node in range(NODES)])[:, None]
+        clips = lessons(signs, self.recipe.frames, derived_seed(self.seed, self.done, "lessons"))
+        with_depth = (torch.cat([x, 0 * x[..., : self.view.channels - 2]], dim=3) for x in clips)  # all at 0
+        return ((x + masked).to(self.device) for x in with_depth)

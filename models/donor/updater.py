@@ -1,6 +1,7 @@
 """A network with its optimiser: one update from one batch."""
 
 import math
+from itertools import zip_longest
 from typing import Any
 
 import torch
@@ -26,7 +27,7 @@ class Updater:
         self._replayed = None
         # Only the published network is known not to read values back or branch on them, which a replay would miss.
         published = all(getattr(arm, key) == getattr(Arm, key) for key in ("encoder", "features", "loss", "pairs"))
-        if device.type == "cuda" and published:
+        if device.type == "cuda" and published and "synthetic" not in arm.invent:
             self._replayed = cuda.Replayed()
             if cuda.wants_compiling():
                 network.encoder.train_block = cuda.compiled_block
@@ -47,18 +48,20 @@ class Updater:
         if memory := [tensor for state in self.optimiser.state.values() for tensor in state.values()]:
             torch._foreach_zero_(memory)
 
-    def step(self, x: Tensor, labels: Tensor, progress: float) -> Tensor:
+    def step(self, x: Tensor, labels: Tensor, progress: float, lesson: Tensor | None = None) -> Tensor:
         """One update, at this share of training. Returns the batch's summed loss and its number of hits."""
         self.rate.fill_(self.recipe.rate_at(progress))
-        return self._replayed(self._update, x, labels) if self._replayed else self._update(x, labels)
+        return self._replayed(self._update, x, labels) if self._replayed else self._update(x, labels, lesson)
 
-    def _update(self, x: Tensor, labels: Tensor) -> Tensor:
+    def _update(self, x: Tensor, labels: Tensor, lesson: Tensor | None = None) -> Tensor:
         self.optimiser.zero_grad()
         totals = torch.zeros(2, device=x.device)
         parts = math.ceil(len(x) / self.recipe.micro_batch)
-        for part, truth in zip(x.tensor_split(parts), labels.tensor_split(parts), strict=True):
+        signs = () if lesson is None else lesson.unflatten(0, (-1, 2)).tensor_split(parts)
+        lessons = [pairs.flatten(0, 1) for pairs in signs if len(pairs)]
+        for part, truth, taught in zip_longest(x.tensor_split(parts), labels.tensor_split(parts), lessons):
             with torch.autocast(x.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
-                loss, logits = self.network.loss(part, truth)
+                loss, logits = self.network.loss(part, truth, taught)
             (loss * len(part) / len(x)).backward()
             totals += torch.stack([loss.detach() * len(part), (logits.argmax(dim=1) == truth[:, 0]).sum()])
         self.optimiser.step()
@@ -80,7 +83,8 @@ def warm_updater(network: Classifier, arm: Arm, recipe: Recipe) -> Updater:
 
     Cells are so short that capturing a step would take much of each, so those of one shape share an updater.
     """
-    key = (arm, recipe, network.frames, *((weight.shape, weight.device) for weight in network.parameters()))
+    tensors = (*network.parameters(), *network.whitening.buffers())
+    key = (arm, recipe, network.frames, *((tensor.shape, tensor.device) for tensor in tensors))
     if updater := _warm.pop(key, None):
         updater.restart(network)
     _warm[key] = updater or Updater(network, arm, recipe)

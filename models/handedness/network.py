@@ -42,7 +42,7 @@ class DominanceNetwork(Classifier):
         super().__init__(ARM, recipe, channels=2, words=words)
         self.head: CosineHead = CosineHead(words, recipe.members, 2, SIZE - 1)
 
-    def loss(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def loss(self, x: Tensor, labels: Tensor, lesson: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """`labels` is (clips, 2): the word, and 1 for left or -1 for right."""
         whole = self.parts(x)[0].float()
         word_loss, logits = self.head.loss(whole[..., 1:], labels[:, 0])

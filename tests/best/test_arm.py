@@ -1,13 +1,14 @@
 import copy
 from collections import deque
 from dataclasses import asdict, replace
+from typing import get_args
 
 import numpy as np
 import pytest
 import torch
 from pydantic import ValidationError
 
-from signlab.models.arms import ARMS, registry
+from signlab.models.arms import ARMS, Invention, registry
 from signlab.models.cache_keys import key_of
 from signlab.models.clips import Clips
 from signlab.models.clips.augment import mirror
@@ -19,11 +20,12 @@ from signlab.models.donor.training import Partners
 from signlab.models.errors import InputError
 from signlab.models.fewshot.adaptation import by_finetuning, by_matching, describer
 from signlab.models.fewshot.episodes import draw_episodes
-from signlab.models.recipes import HANDS_PRESETS, PRESETS, Recipe, View
+from signlab.models.networks.streams import STREAMS, Streams
+from signlab.models.recipes import PRESETS, STREAMS_PRESETS, Recipe, View
 from signlab.models.transfer.spec import StudySpec
 from tests.service import add_corpus
 
-BEST, SMOKE = ARMS["best"], HANDS_PRESETS["smoke"]
+BEST, SMOKE = ARMS["best"], STREAMS_PRESETS["smoke"]
 SOURCE, TARGET = synthetic.generate(20, 6, seed=1), synthetic.generate(10, 9, left_handed=0.5, seed=2)
 (EPISODE,) = draw_episodes(Pool.of(TARGET.clip_id, TARGET.label, TARGET.signer, np.ones(len(TARGET), bool)), [2], 0)
 
@@ -82,7 +84,35 @@ def test_a_clip_without_hands_or_with_collapsed_ones_is_still_described(donor):
 
 def test_a_saved_donor_is_the_same(donor, clips, tmp_path):
     donor.save(tmp_path / "donor.pt")
-    np.testing.assert_array_equal(Donor.load(tmp_path / "donor.pt").embed(clips), donor.embed(clips))
+    loaded, some = Donor.load(tmp_path / "donor.pt"), np.arange(9)
+    np.testing.assert_array_equal(loaded.describe(clips, some, BEST.match), donor.describe(clips, some, BEST.match))
+
+
+def test_descriptions_stay_small_however_large_the_network():
+    donor, training = start(recipe=replace(SMOKE.training, width=64, members=5, epochs=1, frames=16))
+    deque(training.epochs())
+    assert donor.describe(training.clips, np.arange(3), BEST.match).shape == (3, 2, 8, 512)
+
+
+@pytest.mark.parametrize(
+    ("stream", "blind"), [("whole", False), ("handshape", True), ("movement", False), ("form", True)]
+)
+def test_two_streams_do_not_see_where_a_sign_is_made(clips, stream, blind):
+    x = clips.whole(clips.index(np.arange(8)), 8).cpu()
+    encoder, member = Streams(2, 16, 1, members=4).eval(), list(STREAMS).index(stream)
+    here, higher = (encoder.parts(points)[0][:, member] for points in (x, x - torch.tensor([0, 0.5])))
+    assert torch.allclose(here, higher, atol=1e-4) == blind
+
+
+def test_lessons_show_only_what_the_view_does():
+    view = View(nodes=tuple(range(28, 49)), channels=3)
+    source = replace(SOURCE, z=np.zeros(SOURCE.xy.shape[:2]))
+    training = start_donor(source, np.arange(8), BEST, replace(SMOKE.training, epochs=1), view, seed=0)[1]
+    shown = []
+    training.network.encoder.inputs.register_forward_pre_hook(lambda module, given: shown.append(given[0]))
+    next(training.epochs())
+    lesson = shown[0][8:]
+    assert lesson.shape == (16, 8, 49, 3) and lesson[:, :, :28].isnan().all() and lesson[:, :, 28:].isfinite().any()
 
 
 def test_training_resumes_exactly(clips):
@@ -92,7 +122,8 @@ def test_training_resumes_exactly(clips):
     second.resume(copy.deepcopy(first.state()))
     deque(epochs)
     deque(second.epochs())
-    np.testing.assert_allclose(resumed.embed(clips), whole.embed(clips), atol=1e-5)
+    described = (donor.describe(clips, np.arange(9), BEST.match) for donor in (resumed, whole))
+    np.testing.assert_allclose(*described, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +131,7 @@ def test_training_resumes_exactly(clips):
     [
         (replace(BEST, encoder="ctrgcn"), PRESETS["smoke"].training),
         (replace(BEST, loss="softmax"), SMOKE.training),
+        (replace(BEST, encoder="hands", pairs=1.0), SMOKE.training),
         (BEST, replace(SMOKE.training, frames=37, batch=31, micro_batch=7)),
     ],
 )
@@ -119,7 +151,7 @@ def test_partners_are_other_clips_of_the_same_word():
 
 def test_invented_words_get_labels_of_their_own():
     x, labels = torch.randn(1, 4, 49, 2).expand(60, -1, -1, -1), torch.full((60, 1), 3)
-    changed, renamed = with_pseudo_classes(x, labels, BEST.invent, 10, torch.Generator().manual_seed(0))
+    changed, renamed = with_pseudo_classes(x, labels, get_args(Invention), 10, torch.Generator().manual_seed(0))
     assert set(renamed.flatten().tolist()) == {3, 13, 23, 33} and torch.equal(renamed[0::2], renamed[1::2])
     assert torch.equal((changed[:, None] == changed).flatten(2).all(dim=2), renamed == renamed.T)
 
@@ -144,7 +176,7 @@ def test_arms_that_differ_only_in_matching_share_their_donors():
 def test_each_encoder_has_its_own_preset():
     study = spec(base="best")
     assert study.recipes("mirrored", 16e9).training == PRESETS["cpu"].training.fitted_to(16e9)
-    assert study.recipes("mine", 4e9).training == replace(HANDS_PRESETS["cpu"].training, members=3, micro_batch=128)
+    assert study.recipes("mine", 4e9).training == replace(STREAMS_PRESETS["cpu"].training, members=3, micro_batch=128)
 
 
 def test_a_presets_inputs_go_to_trained_arms_that_set_none(monkeypatch):

@@ -20,9 +20,9 @@ from signlab import InputError, compare, evaluate, load_donor, synthetic_corpus,
 from signlab.models.donor.losses import Head
 from signlab.models.networks import in_cache
 from signlab.models.networks.ctrgcn import CTRGCN
-from signlab.models.networks.hands import Hands
+from signlab.models.networks.streams import Streams
 from signlab.models.npz import write_npz
-from signlab.models.recipes import HANDS_PRESETS, PRESETS, EncoderTraits
+from signlab.models.recipes import HANDS_PRESETS, PRESETS, STREAMS_PRESETS, EncoderTraits
 
 pytestmark = pytest.mark.filterwarnings("ignore::signlab.library.progress.SignlabWarning")
 
@@ -111,8 +111,8 @@ def test_each_object_changes_the_donor_and_can_be_fine_tuned():
     assert all(len(evaluate(donor, TARGET, **BOTH)) == 8 for donor in donors[1:])
 
 
-def test_an_outside_encoder_can_do_all_that_hands_does(best):
-    class Mine(Hands):
+def test_an_outside_encoder_can_do_all_that_streams_does(best):
+    class Mine(Streams):
         pass
 
     mine = trained("best", encoder=Mine)
@@ -131,7 +131,7 @@ def test_an_encoder_trains_by_its_own_presets_or_as_the_one_that_it_replaces(pre
     class Declaring(Linear):
         traits = EncoderTraits(presets=PRESETS)
 
-    assert recipe("best", encoder=Linear(), precision="float32") == declared(HANDS_PRESETS, members=1)
+    assert recipe("best", encoder=Linear(), precision="float32") == declared(STREAMS_PRESETS, members=1)
     assert recipe("standard", encoder=Linear(), precision="float32") == declared(PRESETS)
     assert recipe("best", encoder=Declaring, precision="float32") == declared(PRESETS)
     small = {"width": 8, "blocks": 1, "frames": 8}
@@ -169,7 +169,7 @@ def test_arms_that_share_donors_are_compared_with_their_settings(best):
     assert overall.gain == pytest.approx(means["best (match=none)"] - means["best"])
     assert (overall.paired, overall.encoder, overall.match, overall["training.optimiser"]) == (
         True,
-        "hands",
+        "streams",
         "",
         "adamw",
     )
