@@ -8,6 +8,9 @@ import numpy as np
 from signlab.models.fewshot.matching import nearer_image
 
 _MIRROR_GAIN = 2  # a mirror must bring two words this many times nearer
+# How one-sided clips must be to show a leading hand: 1 if all lean to one side, and 0 if as many lean to the other.
+_FIRM_PERSON, _FIRM_CROWD = 0.6, 0.8
+_HABIT_CLIPS = 3  # a signer with fewer other clips is taken to sign like everyone
 _BLOCK = 1024  # words compared with all the others at once
 
 
@@ -18,10 +21,11 @@ def usual_image(recorded: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 
 def mirror_pairs(recorded: np.ndarray, words: np.ndarray, signers: np.ndarray) -> set[tuple[int, int]]:
-    """Pairs of words that are each other's nearest in a mirror, and nearer there than any word is without one.
+    """Pairs of words that are each other's nearest in a mirror, and much nearer there than without one.
 
-    Two similar words, of which one was mostly recorded by left-handers, look the same. So if any signers recorded both
-    words, their own clips must agree.
+    Two similar words, of which one was recorded by left-handers, look the same. So signers who recorded both words
+    decide, or else whether the two words' signers lead with the same hand in their other clips. If that is not known,
+    the two must be nearer in the mirror than any word is without one.
     """
     names, numbers = np.unique(words, return_inverse=True)
     centred, image = recorded - recorded.mean(axis=(0, 1)), usual_image(recorded, numbers)
@@ -31,15 +35,33 @@ def mirror_pairs(recorded: np.ndarray, words: np.ndarray, signers: np.ndarray) -
     starts = range(0, len(names), _BLOCK)
     nearest = np.concatenate([(mirrored[start : start + _BLOCK] @ plain.T).argmax(axis=1) for start in starts])
 
+    turns = recorded[:, 0] - recorded[:, 1]  # what a mirror changes
+    leans = _leans(turns)
+
     def is_pair(a: int, b: int) -> bool:
         straight, crossed = 1 - plain[[a, b]] @ plain.T, 1 - mirrored[a] @ plain[b]
         straight[[0, 1], [a, b]] = np.inf
-        if not crossed < min(straight[0, b] / _MIRROR_GAIN, straight.min()):
+        if not crossed < straight[0, b] / _MIRROR_GAIN:
             return False
         ours, theirs = np.flatnonzero(numbers == a), np.flatnonzero(numbers == b)
-        own = (signers[ours, None] == signers[theirs]) & (signers[theirs] != "")
-        gains = (centred[ours, 1] - centred[ours, 0]) @ centred[theirs, 0].T
-        return not own.any() or bool((gains[own] > 0).mean() > 0.5)
+        if (own := (signers[ours, None] == signers[theirs]) & (signers[theirs] != "")).any():
+            return bool(((turns[ours] @ centred[theirs, 0].T)[own] < 0).mean() > 0.5)
+        others = (numbers != a) & (numbers != b)
+        same = np.prod([_hand(signers[clips], signers[others], leans[others]) for clips in (ours, theirs)])
+        return bool(same > 0 if same else crossed < straight.min())
 
     mutual = [(a, b) for a, b in enumerate(nearest.tolist()) if a < b and nearest[b] == a]
     return {(int(names[a]), int(names[b])) for a, b in mutual if is_pair(a, b)}
+
+
+def _leans(turns: np.ndarray) -> np.ndarray:
+    """(clips,): above 0 for clips that one hand leads, below 0 for the other hand, and near 0 for symmetric signs."""
+    clearest = turns[np.linalg.norm(turns, axis=1).argmax()]
+    return turns @ (np.sign(turns @ clearest) @ turns)
+
+
+def _hand(asked: np.ndarray, signers: np.ndarray, leans: np.ndarray) -> float:
+    """1 or -1, the side to which the signers `asked` lean in these clips, or 0 if that is unclear."""
+    own = leans[np.isin(signers, asked) & (signers != "")]
+    usual, firm = (own, _FIRM_PERSON) if len(own) >= _HABIT_CLIPS else (leans, _FIRM_CROWD)
+    return float(np.sign(usual.sum())) if abs(usual.sum()) > firm * np.abs(usual).sum() else 0.0

@@ -18,6 +18,7 @@ from signlab.models.recogniser.descriptions import Descriptions
 from signlab.models.recogniser.estimate import estimate, interval, vocabulary
 from signlab.models.recogniser.examples import spread
 from signlab.models.recogniser.matcher import Matcher
+from signlab.models.recogniser.mirrors import mirror_pairs
 from signlab.models.recogniser.records import Candidate, DonorCheck
 from signlab.models.recogniser.trials import Trials, run_trials
 from signlab.models.recogniser.verdict import donor_warnings, unflattered, verdict
@@ -187,3 +188,26 @@ def test_examples_are_spread_over_signers_and_exclude_copies_and_handless_clips(
     assert np.flatnonzero(~fit).tolist() == [0, 24]
     chosen = spread(corpus, fit, 3)
     assert len(chosen) == len(set(zip(corpus.label[chosen], corpus.signer[chosen], strict=True))) == 6
+
+
+@pytest.mark.parametrize(
+    ("signers", "left_led", "expected"),
+    [
+        ("aaaaa aaaaa", [1], {(0, 1)}),  # one signer recorded both
+        ("abaaa bbbba", [1], {(0, 1)}),  # a right-hander changed sides for this word alone
+        ("..... .....", [1], {(0, 1)}),  # unnamed signers, who all lead with one hand
+        ("abaaa bbbba", [1, 5, 6, 7, 8], set()),  # a left-hander's similar word
+    ],
+)
+def test_signers_leading_hands_say_whether_two_single_examples_are_a_mirror_pair(signers, left_led, expected):
+    """Word 1 is like word 0, and is signed on the other side."""
+    shapes = np.eye(11)[:10]
+    shapes[1] = shapes[0] + 0.4 * shapes[1]
+    if expected:  # and that although a third word is still more like word 0
+        shapes[2] = shapes[0] + 0.2 * shapes[2]
+    shapes[:, -1] = 1  # a hand is there
+    right = np.c_[shapes, 0 * shapes]
+    recorded = np.stack([right, np.roll(right, 11, axis=1)], axis=1).astype(np.float32)
+    recorded[left_led] = recorded[left_led, ::-1]
+    names = np.array([name.strip(".") for name in signers.replace(" ", "")])
+    assert mirror_pairs(recorded, np.arange(10), names) == expected

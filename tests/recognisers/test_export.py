@@ -96,7 +96,7 @@ def assert_onnx_agrees(donor, arm, model):
     return ours
 
 
-@pytest.mark.parametrize("name", DONORS)
+@pytest.mark.parametrize("name", [*DONORS, "starter"])
 def test_onnx_gives_the_scores_of_pytorch_and_numpy(name):
     assert_onnx_agrees(*exported(name))
 
@@ -122,10 +122,11 @@ def test_words_that_are_no_mirror_pair_are_matched_as_in_a_study():
     np.testing.assert_allclose(ours.scorer().cosines(ours.near(asked.matched), asked.flipped), study, atol=1e-5)
 
 
-def test_a_motionless_or_jumbled_hand_is_no_sign_but_a_still_one_may_be_a_letter():
+@pytest.mark.parametrize("name", ["best", "starter"])
+def test_a_motionless_or_jumbled_hand_is_no_sign_but_a_still_one_may_be_a_letter(name):
     known = examples()
     letter = known.label == (word := next(label for label in known.label if label.endswith("-one")))
-    moving = Recogniser(build(*exported("best"), known)[0])
+    moving = Recogniser(build(*exported(name), known)[0])
     for prediction in moving.answer(held_still(known)).predictions:
         assert prediction.none_of_these and prediction.words[0].score < 0.18 and "hardly move" in prediction.warnings[0]
     assert not any(p.none_of_these or p.warnings for p in moving.answer(known).predictions)
@@ -139,7 +140,7 @@ def test_a_motionless_or_jumbled_hand_is_no_sign_but_a_still_one_may_be_a_letter
     assert all(p.none_of_these and p.words[0].score < 0.18 for p in moving.answer(jumbled).predictions)
 
     spelt = replace(known, xy=np.where(np.repeat(letter, known.lengths)[:, None, None], held_still(known).xy, known.xy))
-    answer = Recogniser(build(*exported("best"), spelt)[0]).answer(held_still(only(known, letter), 0))
+    answer = Recogniser(build(*exported(name), spelt)[0]).answer(held_still(only(known, letter), 0))
     assert {(p.words[0].word, p.none_of_these) for p in answer.predictions} == {(word, False)}
 
 
