@@ -16,11 +16,10 @@ def clip(store: Store, title: str, corpus: str, clip_id: str, version: str | Non
     return skeleton(title, link("corpora", corpus, "playback", clip=clip_id, version=version))
 
 
-def example(store: Store, title: str, recogniser: str, number: int, revision: str | None = None) -> html.Figure:
-    path = "recognisers", recogniser, "examples", str(number)
-    if videos.of_example(store, recogniser, number, revision):
-        return video(title, link(*path, "video", revision=revision))
-    return skeleton(title, link(*path, revision=revision))
+def example(store: Store, title: str, recogniser: str, clip_id: str) -> html.Figure:
+    if videos.of_example(store, recogniser, clip_id):
+        return video(title, link("recognisers", recogniser, "example", "video", clip=clip_id))
+    return skeleton(title, link("recognisers", recogniser, "example", clip=clip_id))
 
 
 def skeleton(title: str, address: str) -> html.Figure:

@@ -27,17 +27,8 @@ def of_clip(store: Store, name: str, clip: str, version: str | None = None) -> K
     return _kept(store, name, corpus, found[0]) if len(found) else None
 
 
-def of_example(store: Store, name: str, example: int, revision: str | None = None) -> KeptVideo | None:
-    """That of the clip in the corpus which the recogniser was built from. An example's number holds for a revision."""
-    with store.read() as db:
-        row = recognisers.find(db, name)
-    if revision not in (None, row.revision) or not 0 <= example < row.details["examples"]:
-        return None
-    return _kept(store, row.details["corpus"], corpora.open_version(store, row.examples).corpus, example)
-
-
-def of_example_id(store: Store, name: str, clip: str) -> KeptVideo | None:
-    """As `of_example`, by the id that an answer gives, which holds for every revision."""
+def of_example(store: Store, name: str, clip: str) -> KeptVideo | None:
+    """That of the example with this id, while the corpus which the recogniser was built from keeps it."""
     with store.read() as db:
         row = recognisers.find(db, name)
     examples = corpora.open_version(store, row.examples).corpus

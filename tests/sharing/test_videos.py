@@ -115,17 +115,15 @@ def test_a_recognisers_answer_plays_the_entrys_own_video_until_the_corpus_goes(t
     donor = taught.api.get("recognisers/signs").json()["donor"]
     assert taught.job("recognisers", json={"name": "book", "corpus": "signs", "donor": donor})["state"] == "done"
     answer = taught.job("recognisers/book/predict", json={"path": str(taught.data / "signs/dog.mp4")})["result"]
-    example = answer["predictions"][0]["words"][0]["example"]
+    example = answer["predictions"][0]["words"][0]["clip"]
 
     def shown():
-        return players.example(taught.store, "dog", "book", example, answer["revision"]).children[1].to_plotly_json()
+        return players.example(taught.store, "dog", "book", example).children[1].to_plotly_json()
 
     assert frames_shown(taught.api.get(f"http://signlab{shown()['props']['data-video']}"), tmp_path)[0] == 8
-    by_id = {"clip": answer["predictions"][0]["words"][0]["clip"]}
-    assert frames_shown(taught.api.get("recognisers/book/example/video", params=by_id), tmp_path)[0] == 8
     taught.api.delete("corpora/signs")
     assert taught.api.get(shown()["props"]["data-playback"].lstrip("/")).json()["time"]
-    assert taught.api.get(f"recognisers/book/examples/{example}/video").status_code == 404
+    assert taught.api.get("recognisers/book/example/video", params={"clip": example}).status_code == 404
 
 
 def test_a_cut_clip_plays_its_own_part(lab, tmp_path):

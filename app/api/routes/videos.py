@@ -18,13 +18,8 @@ def _of_clip(store: StoreOf, name: str, clip: str, version: str | None = None) -
         yield path
 
 
-def _of_example(store: StoreOf, name: str, example: int, revision: str | None = None) -> Iterator[Path]:
-    with videos.opened(store, videos.of_example(store, name, example, revision)) as path:
-        yield path
-
-
-def _of_example_id(store: StoreOf, name: str, clip: str) -> Iterator[Path]:
-    with videos.opened(store, videos.of_example_id(store, name, clip)) as path:
+def _of_example(store: StoreOf, name: str, clip: str) -> Iterator[Path]:
+    with videos.opened(store, videos.of_example(store, name, clip)) as path:
         yield path
 
 
@@ -39,15 +34,9 @@ def clip_video(path: Annotated[Path, Depends(_of_clip)]) -> FileResponse:
     return _sent(path)
 
 
-@router.get("/recognisers/{name}/examples/{example}/video", response_class=FileResponse)
-def example_video(path: Annotated[Path, Depends(_of_example)]) -> FileResponse:
-    """An example's video, while the corpus that it came from keeps it."""
-    return _sent(path)
-
-
 @router.get("/recognisers/{name}/example/video", response_class=FileResponse)
-def example_video_by_id(path: Annotated[Path, Depends(_of_example_id)]) -> FileResponse:
-    """The same, by the `clip` of an answer."""
+def example_video(path: Annotated[Path, Depends(_of_example)]) -> FileResponse:
+    """An example's video, by the `clip` of an answer, while the corpus that it came from keeps it."""
     return _sent(path)
 
 

@@ -7,7 +7,6 @@ from dash import ALL, Input, Output, State, callback, dcc, html, no_update
 
 from signlab.app.dashboard import components, players
 from signlab.app.dashboard.recogniser import text
-from signlab.app.dashboard.recogniser.words import example_player
 from signlab.app.dashboard.routing import Query, current_store, navigate, whole_number
 from signlab.app.errors import NotFoundError
 from signlab.app.links import link
@@ -77,7 +76,7 @@ def _example(store: Store, name: str, guess: Guess, examples: list[Example]) -> 
     if not (own := [example for example in examples if example.word == guess.word]):
         return html.P(f"It no longer has the word “{guess.word}”.", className="muted")
     nearest = next((example for example in own if example.clip == guess.clip), own[0])
-    return example_player(store, f"“{guess.word}”", name, nearest)
+    return players.example(store, f"“{guess.word}”", name, nearest.clip)
 
 
 def _pager(name: str, job: str, number: int, clips: int) -> html.Div | None:

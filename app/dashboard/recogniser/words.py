@@ -22,11 +22,6 @@ def word_link(name: str, word: str, kind: str = "") -> dcc.Link:
     return dcc.Link(word, href=link("recognisers", name, view="words", word=word), className=kind)
 
 
-def example_player(store: Store, title: str, name: str, example: Example) -> html.Figure:
-    """With the revision, so that a page which is left open plays no other example once the numbers change."""
-    return players.example(store, title, name, example.number, recognisers.revisions(store)[name])
-
-
 def move_button(name: str, clip: str, word: str) -> html.Button | None:
     path, body = link("recognisers", name, "move"), {"clips": [clip], "word": word}
     return components.action(f"Move it to “{word}”", "POST", path, body, then=_following(name, {"word": word}))
@@ -98,7 +93,7 @@ def _tile(store: Store, name: str, example: Example, query: Query) -> html.Div:
         move = html.Div(move_button(name, example.clip, example.suggested), className="actions")
         doubt = components.notice([f"This looks very like “{example.suggested}”.", move], "warning")
     parts = [
-        example_player(store, ", by ".join(filter(None, (example.clip, example.signer))), name, example),
+        players.example(store, ", by ".join(filter(None, (example.clip, example.signer))), name, example.clip),
         doubt,
         components.typed_action("Move", "Another word", link("recognisers", name, "move"), body, "word", then),
         components.action("Remove", "POST", link("recognisers", name, "remove"), body, then=then),
