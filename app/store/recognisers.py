@@ -26,7 +26,7 @@ from signlab.models.transfer.jobs.donor import TrainDonor
 if TYPE_CHECKING:
     from signlab.models.recogniser.runtime import Recogniser
 
-KEPT_BUILDS = 3  # earlier revisions that a build or a restore replaced
+KEPT = 3  # earlier revisions that a build replaced, and as many that a restore did: an Undo pushes out no build
 Ending = Literal["build", "add", "remove", "move", "restore"]
 
 
@@ -89,8 +89,9 @@ def succeed(db: Session, new: StoredRecogniser, ending: Ending) -> list[str]:
     dropped = []
     if old := db.get(StoredRecogniser, new.name):
         past = earlier(db, new.name)
-        builds = [row for row in past if row.ended_by in ("build", "restore")]
-        kept = builds[: KEPT_BUILDS - (ending in ("build", "restore"))]
+        kept = []
+        for cause in ("build", "restore"):
+            kept += [row for row in past if row.ended_by == cause][: KEPT - 1 if cause == ending else KEPT]
         dropped = [row for row in past if row not in kept]
         for row in dropped:
             db.delete(row)

@@ -147,6 +147,16 @@ def test_a_replaced_recogniser_can_be_restored_after_further_changes(lab, built)
     assert not [key for key in lab.store.files.keys() if first["revision"] in key]  # noqa: SIM118
 
 
+def test_undoing_changes_never_pushes_out_the_recogniser_that_a_build_replaced(lab, built):
+    first = lab.api.get(built).json()
+    done(lab, "recognisers", name=first["name"], corpus="other", replace=True)
+    for _ in range(4):
+        done(lab, f"{built}/remove", clips=[OTHER.clip_id[0]])
+        earlier = lab.api.post(f"{built}/restore").json()["earlier"]
+    assert [past["ended_by"] for past in earlier] == ["restore"] * 3 + ["build"]
+    assert lab.api.post(f"{built}/restore", json={"revision": first["revision"]}).json()["words"] == first["words"]
+
+
 def test_an_old_undo_never_removes_a_later_recording(lab, built):
     def record(clip):
         return done(lab, f"{built}/add", upload=sent(lab, {"recording.pose": clip}), label="new")["clips"]

@@ -207,6 +207,8 @@ def test_work_goes_on(way, tmp_path):
         result(lab, "recognisers/signs/add", json={"upload": upload})
         now, then = get(lab, "recognisers/signs").json(), RELEASED["recogniser"]
         assert now["examples"] == then["examples"] + 2 and now["added"][:3] == then["added"]
+        back = lab.api.post("recognisers/signs/restore").json()
+        assert (back["examples"], back["earlier"][0]["revision"]) == (now["examples"] - 1, now["revision"])
 
         np.save(lab.data / "video.npy", np.array(RELEASED["topic_questions"]["features"], np.float32))
         questions = {"text": {"transcript": RELEASED["topic_questions"]["text"]}, "features": {"path": "video.npy"}}

@@ -51,8 +51,8 @@ def _outcome(store: Store, name: str, query: Query) -> Any:
 
 
 def _taught(store: Store, name: str, added: Added) -> Any:
-    new = set(added.clips)
-    present = {one.clip: one for one in recognisers_teaching.list_examples(store, name) if one.clip in new}
+    new, examples = set(added.clips), recognisers_teaching.list_examples(store, name)
+    present = {one.clip: one for one in examples if one.added and one.clip in new}  # a later corpus may have such ids
     if not present:
         return components.notice("What was taught here has been removed since.")
     words = list(dict.fromkeys(one.word for one in present.values()))
