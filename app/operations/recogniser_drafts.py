@@ -165,7 +165,7 @@ def is_open(store: Store, draft: Draft) -> bool:
 
 
 def make(store: Store, draft_id: str, request: MakeRequest) -> jobs.JobDetail:
-    """Import the clips as a corpus of their own, and build from it. Returns the build's job."""
+    """Import the clips as a corpus of their own, and build from all of them. Returns the build's job."""
     draft = find(store, draft_id)
     if draft.building and not is_open(store, draft):
         return jobs.get_job(store, draft.building)
@@ -178,7 +178,9 @@ def make(store: Store, draft_id: str, request: MakeRequest) -> jobs.JobDetail:
     asked = ImportRequest(**dict(first), name=corpus, keep_videos=request.keep_videos)
     importing = imports.start_import(store, asked, more).id
     try:
-        build = recognisers.BuildRequest(name=request.name, corpus=corpus, replace=request.replace, after=importing)
+        build = recognisers.BuildRequest(
+            name=request.name, corpus=corpus, shots=recognisers.MOST_SHOTS, replace=request.replace, after=importing
+        )
         building = recognisers.start_build(store, build)
     except InputError:
         jobs.cancel(store, importing)

@@ -21,6 +21,7 @@ from signlab.models.recogniser.records import Assessment, Comparison, Mirroring,
 from signlab.models.recogniser.verdict import basis, donor_warnings, judged, unflattered, verdict
 
 MOST_RIVALS = 6  # donors that a build compares
+MOST_SHOTS = 1000
 _IMPORT_SHARE, _PREPARING_SHARE = 0.8, 0.2  # of a build's progress, and of what the import leaves of it
 
 
@@ -29,7 +30,7 @@ class BuildRequest(Strict):
     corpus: Name
     donor: Name | None = Field(None, description="By default none: signlab's own starter describes the clips.")
     words: list[Name] = Field([], description="By default all of the corpus's.")
-    shots: int | None = Field(None, ge=1, le=1000, description="The most examples a word.")
+    shots: int | None = Field(None, ge=1, le=MOST_SHOTS, description="The most examples a word.")
     mirroring: Mirroring | None = Field(None, description="By default as the donor was trained.")
     replace: bool = Field(False, description="Build over the recogniser of this name, which can then be restored.")
     after: str | None = Field(None, description="The job that is importing the corpus, for the build to follow.")

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from signlab.app.dashboard.recogniser import text
 from signlab.app.operations.reclaim import reclaim
+from signlab.app.operations.recognisers import get_recogniser
 from signlab.models.arms import ARMS
 from signlab.models.audit.training_clips import TrainingClips
 from signlab.models.corpus.pose_file import pose_bytes
@@ -76,6 +78,15 @@ def test_a_build_follows_its_import_with_one_figure_and_names_what_it_left_out(l
     assert len(record["warnings"]) == 1 and f"'{clips.label[5]}' and '{clips.label[4]}'" in record["warnings"][0]
 
 
+def test_a_draft_uses_every_video_that_it_was_given(lab, monkeypatch):
+    monkeypatch.setattr("signlab.worker.jobs.recogniser.usual_shots", lambda words: 1)
+    files = [("file", (f"{word}_{n}.pose", pose_bytes(OTHER.take(np.array([n]))))) for n, word in enumerate("aabb")]
+    draft = lab.api.post("recogniser-drafts", files=files).json()["id"]
+    lab.work()
+    done(lab, f"recogniser-drafts/{draft}/make", name="whole")
+    assert lab.api.get("recognisers/whole").json()["examples"] == 4
+
+
 def test_real_donors_are_compared_and_a_synthetic_one_is_warned_of(lab, tmp_path):
     ids = {}
     for name, corpus in (
@@ -97,6 +108,10 @@ def test_real_donors_are_compared_and_a_synthetic_one_is_warned_of(lab, tmp_path
 
     done(lab, "recognisers", name="compared", corpus="signs", donor=ids["demo"], replace=True)
     assert "synthetic signs" in lab.api.get("recognisers/compared").json()["warnings"][0]
+    stored = get_recogniser(lab.store, "compared")
+    stored.warnings = [stored.warnings[0], stored.comparison.advice]
+    synthetic, better = text.warnings(stored)
+    assert "synthetic signs" in synthetic and "Details" in better and "donor" not in synthetic + better
     done(lab, "recognisers", name="compared", corpus="signs", replace=True)
     assert lab.api.delete(f"donors/{ids['demo']}").status_code == 409  # an earlier revision needs it
     lab.api.delete("recognisers/compared")

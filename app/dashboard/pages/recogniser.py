@@ -33,14 +33,14 @@ def recogniser(store: Store, query: Query, name: str) -> Any:
     else:
         body.append(sharing.card(store, name) if view == "share" else _LIVE[view](store, name, query))
     choice = components.choice("", tabs, view, lambda key: link("recognisers", name, view=key), "tabs")
-    return html.Div([_live_summary(store, name, view != "sign"), choice, *body], className="recogniser")
+    return html.Div([_live_summary(store, name, view), choice, *body], className="recogniser")
 
 
 def _corpus(store: Store, name: str) -> dict[str, Any]:
     return corpora.get_corpus(store, name) if name in corpora.versions(store) else {"videos": 0, "skipped": []}
 
 
-def _summary(store: Store, name: str, can_delete: bool) -> Any:
+def _summary(store: Store, name: str, view: str) -> Any:
     record = recognisers.get_recogniser(store, name)
     marks = [components.badge(f"synthetic {part}") for part in record.synthetic_parts]
     about = [*marks, f"{plural(record.words, 'word')} in {plural(record.examples, 'video')}"]
@@ -51,8 +51,9 @@ def _summary(store: Store, name: str, can_delete: bool) -> Any:
         path = link("corpora", record.corpus, "videos")
         actions.append(components.action("Delete the kept videos", "DELETE", path, confirm=sure))
     actions.append(components.action("Delete", "DELETE", link("recognisers", name), None, question, "/recognisers"))
-    warnings = [components.notice(text.plain(warning), "warning") for warning in record.warnings]
-    return [components.heading(name, about, actions if can_delete else []), *warnings]
+    warnings = record.warnings if view == "details" else text.warnings(record)
+    heading = components.heading(name, about, [] if view == "sign" else actions)
+    return [heading, *(components.notice(warning, "warning") for warning in warnings)]
 
 
 def _capture(store: Store, name: str) -> html.Section:

@@ -12,6 +12,7 @@ from signlab.app.dashboard.corpus.view import plural
 from signlab.app.operations.recognisers import RecogniserRecord
 from signlab.models.corpus.imports import Remark
 from signlab.models.errors import listing
+from signlab.models.recogniser.examples import spelling_hints
 
 _FOR_RESEARCHERS = re.compile(r"(?<!\S)--[a-z]|`|published corpus|signlab [a-z]+ [a-z]+$|SIGNLAB_")
 _PLAINER = {
@@ -44,6 +45,16 @@ def left_out(remarks: Iterable[Remark], heading: str = "left out") -> Any:
     listed = html.Ul([html.Li([html.B(listing(names, _MOST_NAMED)), f": {reason}"]) for reason, names in files.items()])
     summary = html.Summary(f"{plural(total, 'video')} {heading}")
     return components.notice(html.Details([summary, listed], open=total <= _UNFOLDED), "warning")
+
+
+def warnings(record: RecogniserRecord) -> list[str]:
+    """The record's. Details has those about donors in full."""
+    found = []
+    if "donor" in record.synthetic_parts:
+        found.append("It was prepared on synthetic signs, and is no good for real ones. Make it again from videos.")
+    if record.comparison and record.comparison.advice in record.warnings:
+        found.append("Made another way, it would be right more often. Details says how.")
+    return found + spelling_hints([word.word for word in record.vocabulary])
 
 
 def accuracy(record: RecogniserRecord) -> str:
