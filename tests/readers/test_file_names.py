@@ -12,7 +12,8 @@ from tests.readers.files import plan, rows, write
 from tests.readers.test_own_data import zipped
 
 TAKES = ["", "_2", " (2)", "(3)", " 2", "-2", "2", " copy", " copy 2", " - Copy (2)", " take 3", "_v2", "~2", ".mp4"]
-TAKES += ["_20240501_120000", " 2024-05-01 at 10.15.00"]
+TAKES += ["_20240501_120000", " 2024-05-01 at 10.15.00", " (copy)", " (another copy)", " (Copy 2)", " (3rd copy)"]
+TAKES += [" - Kopie (2)", " のコピー", " - 副本", " [2]", "_Trim", " - Trim", "\u200b"]
 CAMERAS = ["IMG_0042", "IMG_E0042 (1)", "VID_20240501_120000", "VID-20240501-WA0003", "PXL_20240501_101500123.TS"]
 CAMERAS += ["WhatsApp Video 2024-05-01 at 10.15.00", "20240501_120000", "trim.0A1B2C3D-1111-2222-3333-444455556666"]
 CAMERAS += ["Screen Recording 2024-05-01 at 10.15.00", "GOPR0042", "video_2024-05-01_10-15-00", "Copy of MVI_0042"]
@@ -38,6 +39,10 @@ def test_a_further_take_is_the_same_word(vocabulary, mark):
             ["cat", "dog_2", "covid 19", "2 weeks", "5", "5_2", "bird"],
             ["cat", "dog", "covid 19", "2 weeks", *"55", "bird"],
         ),
+        (["thank you", "thank-you", "Kopie von thank_you", "don't", "don’t"], ["thank you"] * 3 + ["don't"] * 2),
+        (["cat", "dog", "b12", "mp3"], ["cat", "dog", "b12", "mp3"]),
+        (["01 cat", "02 cat", "3 dog"], ["cat", "cat", "dog"]),
+        (["video", "video (1)"], [""] * 2),
         (["cat1", "cat2", "dog1"], ["cat", "cat", "dog"]),
         (["good_morning", "good_night", "thank_you"], ["good morning", "good night", "thank you"]),
         (["cat", *CAMERAS], ["cat"] + [""] * len(CAMERAS)),
@@ -73,6 +78,13 @@ def test_doubtful_names_are_asked_about(tmp_path):
     assert "--names 'word-signer'" in plan(signed).problem
     assert rows(plan(signed, names="word-signer"))[-1][1:3] == ("thank you", "ann")
     assert "IMG_0001.MOV" in plan(write(tmp_path / "phone", ["IMG_0001.MOV", "IMG_0002.MOV"])).problem
+
+
+def test_quantities_are_not_silently_one_word():
+    stems = ["1 month", "2 weeks", "3 weeks"]
+    assert read_names(stems)[1].name == "2 weeks"
+    assert (words(*stems, names="word-number"), words(*stems, names="word")) == (stems, ["month", "weeks", "weeks"])
+    assert words("01 year 7", "02 year 8", names="word-number") == ["year 7", "year 8"]
 
 
 def test_names_overrule_folders_of_topics(tmp_path):
