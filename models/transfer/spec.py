@@ -144,6 +144,7 @@ class StudySpec(SweepOptions):
     occlusion: bool = True
     mechanism: bool = True
     floors: bool = True
+    scratch: bool = Field(True, description="Whether the floors include training from scratch, the slow one")
     audit: Annotated[AuditSpec | None, BeforeValidator(lambda v: ({} if v else None) if isinstance(v, bool) else v)] = (
         None
     )

@@ -134,3 +134,7 @@ def test_more_jobs_than_a_statement_can_name_are_refused(monkeypatch):
     monkeypatch.setattr("signlab.models.jobs.MAX_JOBS", 10)
     with pytest.raises(InputError, match="over 10 jobs"):
         planned()
+
+
+def test_the_slow_floor_can_be_left_out():
+    assert {series.floor for series in planned(scratch=False).plan.floors("standard")} == {"untrained", "landmarks"}

@@ -72,7 +72,7 @@ def add_floors_when_settled(spec: StudySpec, planned: Planned) -> None:
     """Floors take their networks from the arms, so they wait for every search."""
     if spec.floors and not planned.plan.searching:
         first = planned.plan.settings[spec.arms[0]]
-        planned.plan.scratch = from_scratch(first.training, first.finetune, spec.preset)
+        planned.plan.scratch = from_scratch(first.training, first.finetune, spec.preset) if spec.scratch else None
         planned.add_floors()
 
 

@@ -91,9 +91,9 @@ class Planned:
                 self._floor("untrained", how | {"seed": seed}, f"untrained {name} encoder {seed}", seed)
                 for seed in range(UNTRAINED_SEEDS)
             ]
-        scratch = self._floor("scratch", shared | {"recipe": plan.scratch}, "from scratch")
+        scratch = [self._floor("scratch", shared | {"recipe": plan.scratch}, "from scratch")] if plan.scratch else []
         for floors in plan.floors_of.values():
-            floors += [landmarks, scratch]
+            floors += [landmarks, *scratch]
 
     def _reading(self, arm: Arm) -> dict[str, Any]:
         arm = arm.at("adaptation")

@@ -134,7 +134,8 @@ def _against_floors(report: Report) -> str:
         return ""
     short, least = {(r.arm, r.method) for r in rows if r.verdict != "gain"}, min(row.gain for row in rows)
     if not short:
-        return f"The donors beat every floor, by {least:.1f} points or more."
+        untried = "" if any(row.floor == "scratch" for row in rows) else " Training from scratch was not tried."
+        return f"The donors beat every floor, by {least:.1f} points or more.{untried}"
     if winners := [row for row in rows if (row.arm, row.method) not in short]:
         return f"Every floor is beaten beyond noise only by {_who(report, winners)}."
     if least > 0:
