@@ -1,6 +1,7 @@
 """How well an encoder serves a recogniser: from a few clips a word, and in a dictionary. See docs/best.md.
 
 python benchmarks/encoder.py few-shot {starter,untrained,DONOR} CORPUS.npz ...
+python benchmarks/encoder.py teach models/donor/starter.safetensors
 python benchmarks/encoder.py train wlasl-hands.npz DONOR
 python benchmarks/encoder.py look-up {starter,untrained,DONOR} wlasl-dictionary.npz --queries wlasl-hands.npz
 python benchmarks/encoder.py look-up {starter,untrained,DONOR} lsf-dictionary.npz
@@ -18,7 +19,7 @@ from signlab.models.clips import Clips
 from signlab.models.corpus import Corpus
 from signlab.models.corpus.splits import Pool
 from signlab.models.donor import Donor, start_donor
-from signlab.models.donor.starter import starter_donor
+from signlab.models.donor.starter import starter_donor, teach_starter
 from signlab.models.fewshot.adaptation import matching
 from signlab.models.fewshot.episodes import draw_episodes
 from signlab.models.fewshot.matching import Prototypes
@@ -48,6 +49,13 @@ def few_shot(donor: Donor, paths: list[Path]) -> None:
         table[path.stem] = np.mean(by_seed, axis=0)
     for name, row in (table | {"mean": np.mean(list(table.values()), axis=0)}).items():
         print(f"{name:12}", *(f"k = {k}: {accuracy:.1f} " for k, accuracy in zip(SHOTS, row, strict=True)))
+
+
+def teach(file: Path) -> None:
+    """The starter, anew."""
+    started = time.process_time()
+    teach_starter().save(file)
+    print(f"{time.process_time() - started:.0f} CPU seconds")
 
 
 def held_out(corpus: Corpus) -> np.ndarray:
@@ -100,6 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     few, training, looking = map(commands.add_parser, ("few-shot", "train", "look-up"))
+    commands.add_parser("teach").add_argument("file", type=Path)
     few.add_argument("donor", type=opened)
     few.add_argument("corpora", type=Path, nargs="+")
     training.add_argument("corpus", type=Path)
@@ -111,6 +120,8 @@ def main() -> None:
     given = parser.parse_args()
     if given.command == "few-shot":
         few_shot(given.donor, given.corpora)
+    elif given.command == "teach":
+        teach(given.file)
     elif given.command == "train":
         train(read_npz(given.corpus), given.file, given.seed)
     elif given.queries:

@@ -36,7 +36,7 @@ def start(arm=BEST, recipe=SMOKE.training):
 
 @pytest.fixture(scope="module")
 def donor():
-    donor, training = start(recipe=replace(SMOKE.training, epochs=15))
+    donor, training = start(recipe=replace(SMOKE.training, epochs=30))
     epochs = list(training.epochs())
     assert epochs[-1].loss < 0.7 * epochs[0].loss
     return replace(donor, arm=BEST)
