@@ -46,6 +46,10 @@ def read_clips(job: RunningJob[Reading], labelled: bool) -> Given:
         plan = plan_import(source, options)
         if plan.problem:
             raise InputError(plan.problem.replace("--label", "--word"))
+        if plan.zipped_folder and not options.labels:  # unlike a corpus, a lesson is often one word, and has no preview
+            raise InputError(
+                f"The word may be the folder's name or each file's. Pass --word '{plan.zipped_folder}' or --names word."
+            )
         if plan.corpus is not None:
             if labelled and _NO_WORD in plan.corpus.label:  # the clips that an answer kept
                 raise InputError("These clips have no word. Give one as `label`.")

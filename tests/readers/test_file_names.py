@@ -67,6 +67,8 @@ def test_a_flat_folder_and_its_zips_read_alike(tmp_path):
 def test_a_zip_of_one_words_folder_keeps_that_word(tmp_path):
     for names in (["hi/1.mp4", "hi/2.mp4"], ["hi/hi ann.mp4", "hi/hi bob.mp4"]):
         assert {row[1] for row in rows(plan(zipped(tmp_path / "a.zip", names)))} == {"hi"}
+    by_signer = plan(zipped(tmp_path / "a.zip", ["hi/ann.mp4", "hi/bob.mp4"]), pattern="{signer}")
+    assert [row[1:3] for row in rows(by_signer)] == [("hi", "ann"), ("hi", "bob")]
 
 
 def test_doubtful_names_are_asked_about(tmp_path):

@@ -1,6 +1,8 @@
 """Building without a donor, replacing, restoring and teaching, through REST in one process."""
 
+import io
 import json
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -206,3 +208,12 @@ def test_a_batch_is_taught_as_several_words_and_a_wrong_one_is_doubted_and_moved
 
     by_name = done(lab, f"{built}/add", upload=sent(lab, {"f/yes.pose": 3, "f/no.pose": 4}))
     assert sorted(by_name["words"].values()) == ["no", "yes"]
+
+
+def test_a_zip_of_one_folder_is_taught_only_once_its_words_are_clear(lab, built):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for clip, name in enumerate(["hi/ann.pose", "hi/bob.pose"]):
+            archive.writestr(name, pose_bytes(ASKED.take(np.array([clip]))))
+    upload = lab.api.post("uploads", files={"file": ("hi.zip", file.getvalue())}).json()["id"]
+    assert "--word 'hi' or --names word" in lab.job(f"{built}/add", json={"upload": upload})["error"]
+    assert sorted(done(lab, f"{built}/add", upload=upload, names="word")["words"].values()) == ["ann", "bob"]

@@ -73,6 +73,7 @@ class ImportPlan:
     questions: list[Question] = field(default_factory=list)
     words_from: Literal["folders", "names", ""] = ""
     wordless: dict[str, str] = field(default_factory=dict)  # why each of these clips has no word, by its name
+    zipped_folder: str = ""  # the only folder of a zip whose files' names were read: it may be their word instead
 
     def skip(self, file: str, reason: str) -> None:
         self.skipped.append(Remark(file=file, reason=reason))

@@ -74,6 +74,11 @@ def predict(name: str, path: Path, **options: Any) -> None:
 @_PATH
 @click.option("--word", "label", help="The word of every clip. By default from folders' or files' names, or a list.")
 @click.option("--as", "labels", type=(str, str), multiple=True, metavar="FILE WORD", help="One clip's word. Repeat it.")
+@click.option(
+    "--names",
+    type=click.Choice(["word", "word-number", "word-signer", "signer-word"]),
+    help="What the files' names say. They then give the words, not the folders.",
+)
 @click.option("--signer", help="Who signs. The accuracy on unseen signers needs it.")
 @click.option("--pattern", help="What a path says, such as '{signer}/{label}/*'.")
 @_ASPECT

@@ -30,7 +30,10 @@ def read(inventory: Inventory) -> ImportPlan | None:
     usual = [item for item in items if len(item.folders) == depth]
     levels = [{_level(item, index) for item in usual} for index in range(depth)]
     roles = _roles(levels, usual[0])
-    if not told and (options.names or _is_zipped_flat_folder(roles, usual)):
+    if not (told or options.names or options.pattern) and _is_zipped_flat_folder(roles, usual):
+        plan.zipped_folder = usual[0].folders[1]
+        plan.notes.append(f"Words are the files' names. If every clip shows '{plan.zipped_folder}', pass --label.")
+    if not told and (options.names or plan.zipped_folder):
         roles = [role if role != "label" else "" for role in roles]
     by_name = not told and "label" not in roles
     if not told and roles.count("label") > 1 and not options.labels:
