@@ -22,6 +22,7 @@ from pathlib import Path
 import click
 import numpy as np
 import torch
+from encoder import from_other_signers
 
 from signlab.app.cli.connection import connect
 from signlab.app.operations.jobs import get_job
@@ -184,12 +185,7 @@ def mirror_pairs(donor: Donor, shots: tuple[int, ...], names: tuple[str, ...]) -
 def lookup(donor: Donor, entries_name: str, queries_name: str) -> None:
     """Queries are other signers' clips of 300 seeded words. A donor must have been trained without those words."""
     entries, corpus, arm = _corpus(entries_name), _corpus(queries_name), encoder.adapted_arm(donor, "both")
-    signer_of = dict(zip(entries.label, entries.signer, strict=True))
-    held = np.isin(corpus.label, np.random.default_rng(5).permutation(np.unique(corpus.label))[:300])
-    others = [
-        signer_of.get(word, "") not in ("", signer) for word, signer in zip(corpus.label, corpus.signer, strict=True)
-    ]
-    queries = corpus.take(np.flatnonzero(held & others & ~np.isin(corpus.clip_id, entries.clip_id)))
+    queries = from_other_signers(entries, corpus)
     names, words = np.unique(entries.label, return_inverse=True)
     truth = np.searchsorted(names, queries.label)
 

@@ -1,6 +1,6 @@
 """The synthetic signer: a pair of jointed hands that invents signs without end, for an encoder to learn from.
 
-Nothing here is fitted to real clips. The demo's simpler language is in `signlab.models.corpus.synthetic`.
+No constant here is fitted to real clips. The demo's simpler language is in `signlab.models.corpus.synthetic`.
 """
 
 from collections.abc import Iterator

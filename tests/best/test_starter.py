@@ -23,7 +23,8 @@ def accuracy(donor, corpus, groups, shots):
 
 @torch.no_grad()
 def loss_on_new_signs(donor):
-    return lesson_loss(donor.network.cpu().eval().parts(next(lessons(64, 16, seed=99)))[0])
+    torch.manual_seed(0)  # in training mode, since batch norm's statistics take longer to settle
+    return lesson_loss(donor.network.cpu().train().parts(next(lessons(64, 16, seed=99)))[0])
 
 
 def test_it_has_seen_no_corpus_and_tells_apart_the_signs_of_another_generator():
@@ -35,7 +36,7 @@ def test_it_has_seen_no_corpus_and_tells_apart_the_signs_of_another_generator():
 def test_teaching_learns_and_makes_a_network_like_the_one_that_ships():
     shipped, brief = starter_donor(), teach_starter(steps=12)
     untrained = Donor.untrained(brief.arm, brief.recipe, brief.view, brief.words, brief.seed)
-    assert loss_on_new_signs(shipped) < 1 < loss_on_new_signs(brief) < loss_on_new_signs(untrained)
+    assert 2 * loss_on_new_signs(shipped) < loss_on_new_signs(brief) < 0.9 * loss_on_new_signs(untrained)
     assert (shipped.arm, shipped.recipe, shipped.view) == (brief.arm, brief.recipe, brief.view)
 
 
