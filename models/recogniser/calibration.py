@@ -10,7 +10,7 @@ from scipy.special import log_softmax, softmax
 from signlab.models.recogniser.trials import Trials
 
 MOST_REFUSED = 0.1  # of the clips of known words
-_UNCALIBRATED_SCALE = 16.0
+_UNCALIBRATED_SCALE = 32.0  # with the starter and one example a word, 16 is far too unsure and 64 too sure
 _ENOUGH_KNOWN = 20  # trials, to set the cut for words that are mostly untested
 # Without such trials the cut is a quantile of the unknown signs' cosines. Among thousands of words a sign's own entry
 # is hardly nearer than the nearest wrong one, so the quantile falls with their number.

@@ -213,6 +213,15 @@ def test_one_clip_a_word_answers_without_claiming_an_accuracy():
     assert [(p.words[0].word, p.none_of_these) for p in answer.predictions] == [(word, False) for word in known.label]
 
 
+def test_the_starters_scores_are_about_its_accuracy_with_one_clip_a_word():
+    corpus = generate(30, 3, left_handed=0)
+    recogniser = Recogniser(build(*exported("starter"), only(corpus, corpus.signer == "signer01"))[0])
+    asked = only(corpus, corpus.signer != "signer01")
+    best = [prediction.words[0] for prediction in recogniser.answer(asked).predictions]
+    accuracy = np.mean([guess.word for guess in best] == asked.label)
+    assert np.mean([guess.score for guess in best]) == pytest.approx(accuracy, abs=0.15)
+
+
 def test_what_cannot_be_built_or_answered_is_refused():
     known = examples()
     with pytest.raises(InputError, match="two words"):
