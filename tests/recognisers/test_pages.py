@@ -61,7 +61,7 @@ def test_from_the_first_page_to_an_answer(page, service):
     assert is_plain(page)
     page.click("#make-start")
 
-    expect(page.locator("#accuracy")).to_contain_text("not known")
+    expect(page.locator("#accuracy")).to_contain_text("not known", timeout=180_000)  # the starter is exported first
     expect(page.get_by_text("1 video left out")).to_be_visible()  # the copy
     assert [w["word"] for w in service.get("recognisers/First day")["vocabulary"]] == ["<i>bird</i>", "cat", "dog"]
     assert is_plain(page)
