@@ -89,7 +89,8 @@ def test_every_name_is_documented_and_known_to_type_checkers():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "signlab.library.evaluation")
+    monkeypatch.delitem(sys.modules, "signlab.library.evaluation", raising=False)
+    monkeypatch.delitem(vars(signlab), "evaluate", raising=False)
     with pytest.raises(ImportError, match=r"signlab.evaluate needs the package 'torch'. Install signlab\[worker\]"):
         signlab.evaluate  # noqa: B018
 

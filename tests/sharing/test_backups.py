@@ -81,7 +81,7 @@ def test_a_backup_holds_no_upload(lab, tmp_path):
 
 def test_an_idle_worker_removes_uploads_and_their_stray_copies_after_a_day(lab, monkeypatch):
     class Broker:
-        def tidy(self):
+        def remove_delivered(self):
             pass
 
     then = time.time() - uploads.KEEP_SECONDS - 9

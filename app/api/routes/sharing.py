@@ -17,7 +17,8 @@ from signlab.models.recogniser.sharing import VIDEO_MB
 
 router = APIRouter(tags=["sharing"])
 _SENDING_SECONDS = 120
-_VIDEO = {"requestBody": {"content": {"video/*": {"schema": {"type": "string", "format": "binary"}}}, "required": True}}
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_VIDEO = {"requestBody": {"content": _BYTES, "required": True}}
 
 
 async def _asker(request: Request) -> Asker:
