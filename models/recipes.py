@@ -99,7 +99,7 @@ _CPU_INPUTS = {"features": ("joints", "hand-relative"), "tidy": ("rest", "bridge
 # Of the graph networks.
 PRESETS = {
     "paper": _preset("paper", Recipe(), epochs=30, batch=32, rate=0.01),
-    "cpu": replace(_preset("cpu", _CPU, epochs=10, batch=16, rate=4e-3), inputs=_CPU_INPUTS),
+    "cpu": replace(_preset("cpu", _CPU, epochs=30, batch=16, rate=4e-3), inputs=_CPU_INPUTS),
     "smoke": _preset("smoke", replace(_SMALL, width=8, epochs=2), epochs=10, batch=8, rate=0.05),
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from signlab.app.charts.colours import BAND, MUTED, arm_colours
 from signlab.app.charts.records import Axis, Chart, Line, Panel, Points
-from signlab.models.corpus.skeleton import BONES, NAMES
+from signlab.models.corpus.skeleton import BODY, BONES, NAMES
 from signlab.models.transfer.report.records import Occlusion, Report
 from signlab.models.transfer.report.tables import SIDES, fall_text
 
@@ -22,7 +22,8 @@ def _pose() -> np.ndarray:
 
 
 def occlusion(report: Report, dominance: str) -> Chart:
-    largest = max((node.fall or 0 for row in report.occlusion for node in row.nodes), default=0)
+    # The hands set the scale: a shoulder is never missing in training, so removing one can dwarf every finger.
+    largest = max((node.fall or 0 for row in report.occlusion for node in row.nodes[BODY.stop :]), default=0)
     colours = arm_colours(report.arms)
     rows = [row for row in report.occlusion if row.dominance == dominance and row.clips]
     return Chart(
@@ -31,8 +32,8 @@ def occlusion(report: Report, dominance: str) -> Chart:
         if dominance != "neither"
         else "What donors lean on when neither hand leads",
         f"On {report.donor_title()}. A node's area is the fall in the true word's logit when it "
-        f"is removed (at most {largest:.2f}); below, the fall without a whole hand. The signer faces us, so their "
-        "left is on the right.",
+        f"is removed (full size from {largest:.2f}); below, the fall without a whole hand. The signer faces us, so "
+        "their left is on the right.",
         [_map(row, colours[row.arm], largest) for row in rows],
         across=2,
     )
@@ -41,7 +42,7 @@ def occlusion(report: Report, dominance: str) -> Chart:
 def _map(row: Occlusion, colour: str, largest: float) -> Panel:
     pose = _pose()
     x, y = ([v for bone in BONES for v in (*pose[list(bone), axis].tolist(), None)] for axis in (0, 1))
-    shares = [max(node.fall or 0, 0) / largest if largest > 0 else 0 for node in row.nodes]
+    shares = [float(np.clip((node.fall or 0) / largest, 0, 1)) if largest > 0 else 0 for node in row.nodes]
     nodes = Points(
         pose[:, 0].tolist(),
         pose[:, 1].tolist(),

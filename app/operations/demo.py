@@ -32,7 +32,7 @@ def demo_spec(donor_corpus: Corpus) -> StudySpec:
             "eval_seeds": 3,
             "preset": "cpu",
             "training": {"width": 16, "epochs": 8, "batch": 16},
-            "finetune": {"batch": 8, "rate": 0.01},
+            "finetune": {"epochs": 10, "batch": 8, "rate": 0.01},
             "phonology": phonology_table(words, seed),  # so that a clone can add the arm "phonology"
         }
     )
