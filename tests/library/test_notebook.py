@@ -186,7 +186,7 @@ def test_a_table_has_its_columns_when_it_has_no_rows(best):
     alone, pair = compare(cells), compare([cells, evaluate(mean_pose, TARGET, **SMALL)])
     assert alone.gains.empty and {"gain", "low", "new_target.low"} <= set(alone.gains) <= set(pair.gains)
     assert pair.gains.low.dtype == pair.gains["new_target.high"].dtype == float
-    assert repr(best[0]).startswith("<Donor: best, seed 0, encoder hands, 6 words, synthetic-11 (synthetic)")
+    assert repr(best[0]).startswith("<Donor: best, seed 0, encoder streams, 6 words, synthetic-11 (synthetic)")
 
 
 def test_cells_that_are_not_alike_are_not_compared(best):

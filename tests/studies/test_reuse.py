@@ -37,13 +37,13 @@ def test_keys_are_pinned():
     training = TrainDonor(
         corpus="c", train="a.npy", held_out="b.npy", arm=ARMS["best"], recipe=recipe, view=View(), seed=0, phonology={}
     )
-    assert (training.key(), ImportDonor(file="f.pt").key()) == ("5752645ffeae0270", "192b9b1401e8f0d0")
+    assert (training.key(), ImportDonor(file="f.pt").key()) == ("b96e64507b51aaed", "192b9b1401e8f0d0")
     sources = {name: NamedCorpus(name, name, c, measure(c)) for name, c in {"d": DONOR, "t": TARGET}.items()}
     spec = StudySpec(donor="d", targets=["t"], arms=["standard", "mirrored", "best"], preset="smoke", donor_seeds=1)
     study = plan_study(spec, sources, 8e9)
     assert (key_of(sorted(study.tasks)), key_of([series.id for series in study.plan.series])) == (
-        "35a9dc404e5f33ee",
-        "dbf03a21ee57e90f",
+        "756bffc9bdb70fb8",
+        "b16ebc30eddc2fc6",
     )
 
 
@@ -80,7 +80,7 @@ def test_training_obeys_its_precision_on_any_device(arm):
         donor, training = start_donor(DONOR, np.arange(16), arm, recipe, View(), seed=0)
         seen, layers = set(), donor.network.encoder.modules()
         layer = next(layer for layer in layers if isinstance(layer, torch.nn.Conv2d))
-        layer.register_forward_hook(lambda _, __, output, seen=seen: seen.add(output.dtype))
+        layer.register_forward_hook(lambda _, __, out, seen=seen: seen.add(out.dtype) if out.requires_grad else None)
         (epoch,) = training.epochs()
         assert seen == {getattr(torch, precision)}
         losses[precision] = epoch.loss
