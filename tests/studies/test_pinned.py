@@ -1,7 +1,7 @@
 """Stored work is reused by its key, so neither a key nor what it stands for may change unnoticed.
 
 If a result here must change, raise `recipes.ALGORITHM`. If only keys change, all stored work is done again.
-`pinned.json` holds what signlab 0.1.0 computed.
+`pinned.json` holds what signlab 0.1.0 computed. The arm `hands` is its `best`.
 """
 
 import json
@@ -18,7 +18,8 @@ PINNED = Path(__file__).with_name("pinned.json")
 SPEC = {
     "donor": "d",
     "targets": ["t"],
-    "arms": ["standard", "mirrored", "best"],
+    "arms": ["standard", "mirrored", "hands"],
+    "arm": {"hands": {"base": "best", "encoder": "hands", "pairs": 1.0, "invent": ["backwards", "fingers"]}},
     "preset": "smoke",
     "donor_seeds": 1,
     "shots": [1, 2],
